@@ -1,0 +1,1 @@
+"""Readers, one for each format. They know no paper."""

@@ -1,0 +1,1 @@
+"""Pure functions on arrays. Each returns a value for each row or query."""

@@ -1,0 +1,1 @@
+"""The scoring interface and the frozen encoders. They know no paper."""

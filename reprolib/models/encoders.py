@@ -1,0 +1,128 @@
+"""Frozen text and image encoders from transformers, with features cached by content."""
+
+import hashlib
+import io
+import sqlite3
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+import transformers
+from PIL import Image, ImageOps
+
+from reprolib.data.files import Location, open_binary
+from reprolib.errors import InputError
+from reprolib.progress import progress
+from reprolib.storage import cache_dir
+
+BATCH_SIZE = 32
+
+
+def encode_texts(texts: Sequence[str], encoder: str, max_tokens: int, device: str) -> np.ndarray:
+    """The mean of the last layer over each text's first ``max_tokens`` tokens."""
+    tokenizer = _tokenizer(encoder)
+    tokens = tokenizer(list(texts), truncation=True, max_length=max_tokens)["input_ids"]
+    load_model = cache(lambda: _model(encoder, device))
+
+    def encode(rows: list[int]) -> torch.Tensor:
+        batch = tokenizer.pad({"input_ids": [tokens[row] for row in rows]}, return_tensors="pt").to(device)
+        mask = batch["attention_mask"].unsqueeze(-1)
+        return (load_model()(**batch).last_hidden_state * mask).sum(1) / mask.sum(1)
+
+    keys = [hashlib.sha256(np.array(ids, dtype="<i8").tobytes()).digest() for ids in tokens]
+    # Texts of one length share a batch, so little is spent on padding.
+    by_length = sorted(range(len(tokens)), key=lambda row: len(tokens[row]))
+    return _cached(f"text-{_identity(encoder)}", keys, by_length, encode, "Encoding texts")
+
+
+def token_ids(texts: Sequence[str], encoder: str, length: int) -> np.ndarray:
+    """Each text's first tokens, renumbered from 1 and padded with 0."""
+    tokens = _tokenizer(encoder)(list(texts), add_special_tokens=False, truncation=True, max_length=length)["input_ids"]
+    padded = np.array([ids + [-1] * (length - len(ids)) for ids in tokens])
+    return np.searchsorted(np.union1d(padded, [-1]), padded)
+
+
+def encode_photos(photos: Sequence[Location], encoder: str, device: str) -> np.ndarray:
+    """The encoder's pooled output for each photo."""
+    with _loading(encoder):
+        processor = transformers.AutoImageProcessor.from_pretrained(encoder)
+    load_model = cache(lambda: _model(encoder, device))
+
+    def encode(rows: list[int]) -> torch.Tensor:
+        batch = processor([_open_photo(photos[row]) for row in rows], return_tensors="pt").to(device)
+        pixels = batch["pixel_values"].contiguous(memory_format=torch.channels_last)
+        return load_model()(pixel_values=pixels).pooler_output.flatten(1)
+
+    keys = [hashlib.sha256(_read(photo)).digest() for photo in photos]
+    return _cached(f"image-{_identity(encoder)}", keys, range(len(photos)), encode, "Encoding photos")
+
+
+def _cached(
+    store: str, keys: list[bytes], order: Sequence[int], encode: Callable[[list[int]], torch.Tensor], description: str
+) -> np.ndarray:
+    """Encode what the store lacks. Each batch is a transaction, so a killed run resumes after its last one."""
+    with closing(sqlite3.connect(cache_dir("features") / f"{store}.sqlite", timeout=600)) as database:
+        database.execute("CREATE TABLE IF NOT EXISTS features (key BLOB PRIMARY KEY, vector BLOB)")
+        stored = {key for (key,) in database.execute("SELECT key FROM features")}
+        missing = list({keys[row]: row for row in order if keys[row] not in stored}.values())
+        for start in progress(range(0, len(missing), BATCH_SIZE), description, unit=" batches"):
+            rows = missing[start : start + BATCH_SIZE]
+            with torch.no_grad():
+                vectors = encode(rows).cpu().numpy().astype("<f4")
+            with database:
+                records = [(keys[row], vector.tobytes()) for row, vector in zip(rows, vectors, strict=True)]
+                database.executemany("INSERT OR IGNORE INTO features VALUES (?, ?)", records)
+        blobs = (database.execute("SELECT vector FROM features WHERE key = ?", (key,)).fetchone()[0] for key in keys)
+        return np.stack([np.frombuffer(blob, "<f4") for blob in blobs])
+
+
+def _identity(encoder: str) -> str:
+    """Changes when the weights do: a folder's content, or a hub model's name and revision."""
+    digest = hashlib.sha256()
+    if Path(encoder).is_dir():
+        for file in sorted(filter(Path.is_file, Path(encoder).iterdir())):
+            with file.open("rb") as stream:
+                digest.update(hashlib.file_digest(stream, "sha256").digest())
+    else:
+        with _loading(encoder):
+            revision = Path(str(transformers.utils.cached_file(encoder, "config.json"))).parent.name
+        digest.update(f"{encoder}@{revision}".encode())
+    return digest.hexdigest()[:24]
+
+
+@contextmanager
+def _loading(encoder: str) -> Iterator[None]:
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    try:
+        yield
+    except (OSError, ValueError) as error:
+        cause = str(error).strip().splitlines()[0]
+        raise InputError(f"Could not load the encoder {encoder!r}; give a hub name or a folder. {cause}") from error
+
+
+def _tokenizer(encoder: str) -> Any:
+    with _loading(encoder):
+        return transformers.AutoTokenizer.from_pretrained(encoder)
+
+
+def _model(encoder: str, device: str) -> Any:
+    with _loading(encoder):
+        model = transformers.AutoModel.from_pretrained(encoder, dtype=torch.float32, use_safetensors=True)
+    return model.to(device).eval()
+
+
+def _read(photo: Location) -> bytes:
+    with open_binary(photo) as stream:
+        return stream.read()
+
+
+def _open_photo(photo: Location) -> Image.Image:
+    try:
+        return ImageOps.exif_transpose(Image.open(io.BytesIO(_read(photo)))).convert("RGB")
+    except (OSError, Image.DecompressionBombError) as error:
+        raise InputError(f"The photo {photo.name} is damaged, too large or not an image.") from error
