@@ -1,0 +1,1 @@
+"""What every chapter shares: parameters, cached runs, tuning, intervals, claims, tables and plots."""

@@ -1,0 +1,98 @@
+"""The parameters that every chapter takes, validated before any work starts."""
+
+import ast
+import difflib
+import os
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, Literal, NamedTuple, Self
+
+import torch
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+
+from reprolib.errors import InputError
+
+Profile = Literal["quick", "standard", "full"]
+
+
+class Budget(NamedTuple):
+    repeats: int
+    trials: int
+
+
+BUDGETS: dict[Profile, Budget] = {"quick": Budget(3, 3), "standard": Budget(3, 12), "full": Budget(10, 50)}
+
+
+class Parameters(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True, str_min_length=1)
+
+    data: str = "auto"
+    profile: Literal["auto", Profile] = "auto"
+    seed: int = Field(0, ge=0, strict=True)
+    device: str = "auto"
+    results_dir: str = "auto"
+
+    @field_validator("device")
+    @classmethod
+    def _device_is_present(cls, device: str) -> str:
+        if device in ("auto", "cpu"):
+            return device
+        if not (match := re.fullmatch(r"cuda(?::(\d+))?", device)):
+            raise ValueError("should be 'auto', 'cpu', 'cuda' or 'cuda:N'")
+        if int(match[1] or 0) >= torch.cuda.device_count():
+            raise ValueError(f"this machine has {torch.cuda.device_count()} CUDA devices; use 'cpu'")
+        return device
+
+    @classmethod
+    def checked(cls, values: Mapping[str, Any]) -> Self:
+        for name in values:
+            if name not in cls.model_fields:
+                raise InputError(f"There is no parameter {name!r}. {choices(name, cls.model_fields)}")
+        try:
+            return cls(**values)
+        except ValidationError as error:
+            fault = error.errors()[0]
+            cause = fault["msg"].removeprefix("Value error, ").removeprefix("Input ")
+            raise InputError(f"The parameter {fault['loc'][0]} cannot be {fault['input']!r}: {cause}.") from None
+
+    @classmethod
+    def from_notebook(cls, namespace: Mapping[str, Any]) -> Self:
+        """Read a notebook's ``globals()``. papermill only warns of a misspelt name, so its cell is checked too."""
+        injected = [cell for cell in namespace.get("In", []) if cell.startswith("# Parameters\n")]
+        nodes = (node for cell in injected for node in ast.walk(ast.parse(cell)))
+        names = [node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)]
+        names = [name for name in names if not name.startswith("PAPERMILL_")]
+        return cls.checked({name: namespace[name] for name in [*cls.model_fields, *names]})
+
+    def profile_for(self, evidence: str) -> Profile:
+        if self.profile != "auto":
+            return self.profile
+        return "quick" if evidence == "synthetic" else "standard"
+
+    @property
+    def torch_device(self) -> str:
+        # No run has been checked on a GPU, so CUDA is used only when it is asked for by name.
+        return "cpu" if self.device == "auto" else self.device
+
+
+def choices(given: str, allowed: Iterable[str]) -> str:
+    allowed = list(allowed)
+    close = difflib.get_close_matches(given, allowed, n=1)
+    return (f"Did you mean {close[0]!r}? " if close else "") + f"Allowed: {', '.join(allowed)}."
+
+
+def data_root() -> Path | None:
+    """The folder that ``REPROLIB_DATA`` names."""
+    name = os.environ.get("REPROLIB_DATA")
+    if name and not Path(name).expanduser().is_dir():
+        raise InputError(f"REPROLIB_DATA is {name}, which is not a folder.")
+    return Path(name).expanduser() if name else None
+
+
+def data_path(text: str) -> Path:
+    """A relative path is looked for in the working folder, then under ``REPROLIB_DATA``."""
+    path = Path(text).expanduser()
+    if not path.exists() and (root := data_root()) and (root / path).exists():
+        return root / path
+    return path
