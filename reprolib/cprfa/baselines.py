@@ -150,7 +150,7 @@ class Bilstm(NeuralScorer):
 
     class Config(TrainingSettings):
         deviation: float = 0.1
-        units: int = 32
+        units: int = 16
 
     @staticmethod
     def suggest(trial: optuna.Trial) -> dict[str, Any]:

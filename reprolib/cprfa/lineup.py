@@ -4,10 +4,8 @@ from typing import NamedTuple
 
 from reprolib.cprfa import baselines, heuristics, model
 from reprolib.cprfa.jobs import Model
-from reprolib.cprfa.products import Products
+from reprolib.cprfa.products import BOTH, Products
 from reprolib.cprfa.recommended import Recommended
-
-BOTH = frozenset({"image", "text"})
 
 
 class Entry(NamedTuple):

@@ -13,6 +13,7 @@ class CprfaParameters(Parameters):
     image_encoder: str = "microsoft/resnet-50"
     good_rating: float = Field(3.0, strict=True, allow_inf_nan=False)  # η_r
     max_links: int = Field(0, ge=0, strict=True)  # 0 leaves it to the profile
+    max_products: int = Field(0, ge=0, strict=True)  # likewise
 
 
 class Limits(NamedTuple):

@@ -7,6 +7,8 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+BOTH = frozenset({"image", "text"})
+
 
 @dataclass(frozen=True, eq=False)
 class Products:

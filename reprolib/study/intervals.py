@@ -20,6 +20,11 @@ class Estimate(NamedTuple):
     def minus_independent(self, other: "Estimate") -> "Estimate":
         return _combine(self.mean - other.mean, [(self.error**2, self.freedom), (other.error**2, other.freedom)])
 
+    @staticmethod
+    def mean_of_independent(parts: Sequence["Estimate"]) -> "Estimate":
+        variances = [((part.error / len(parts)) ** 2, part.freedom) for part in parts]
+        return _combine(sum(part.mean for part in parts) / len(parts), variances)
+
 
 def estimate(repeats: Sequence[pd.DataFrame]) -> Estimate:
     """The mean over repeats of a weighted mean over units. Each table has ``unit``, ``value`` and ``weight``.

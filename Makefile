@@ -1,0 +1,34 @@
+PYTHON ?= python3
+BIN := .venv/bin
+# Extra papermill arguments, as in: make run ARGS="-p category music"
+ARGS ?=
+
+.PHONY: install run test lint book study notebooks
+
+install: .venv/.installed
+
+.venv/.installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet -c constraints.txt -e ".[book,test]"
+	touch $@
+
+run: install
+	$(BIN)/papermill notebooks/cprfa.ipynb out.ipynb $(ARGS)
+
+test: install
+	$(BIN)/pytest --nbval
+
+lint: install
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+
+book: install
+	$(BIN)/jupyter-book build . --all --warningiserror --keep-going --nitpick
+
+study: install
+	$(BIN)/reprolib study book/study.yml
+
+# Refresh the outputs that nbval compares with.
+notebooks: install
+	$(BIN)/python notebooks/refresh.py

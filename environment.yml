@@ -1,0 +1,35 @@
+name: reprolib
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.11
+  - pip
+  - charset-normalizer>=3.4
+  - ipykernel>=6.29
+  - ipython>=8.20
+  - matplotlib-base>=3.9
+  - nbformat>=5.10
+  - numpy>=2.0
+  - optuna>=4.0
+  - pandas>=2.2
+  - papermill>=2.6
+  - pillow>=10.4
+  - pooch>=1.8
+  - pyarrow>=17
+  - pydantic>=2.8
+  - pytorch-cpu>=2.11
+  - pyyaml>=6
+  - scikit-learn>=1.7
+  - scipy>=1.14
+  - seaborn>=0.13
+  - tqdm>=4.66
+  - transformers>=5.0
+  - typer>=0.15
+  - hypothesis
+  - jupyter-book>=1.0.4,<2
+  - nbval>=0.11
+  - pytest>=8
+  - pip:
+      - sphinx-mathjax-offline
+      - -e .

@@ -1,0 +1,49 @@
+"""How ``pytest --nbval`` checks the chapters: on demo data, from a cold cache, with trained numbers to a tolerance."""
+
+import re
+import tempfile
+from typing import Any
+
+import pytest
+from nbval.plugin import IPyNbCell, IPyNbFile
+
+# Training rounds differently from one processor to another. Cells without the tag are compared exactly.
+TOLERANCE = 0.005
+DECIMAL = re.compile(r"([-+]?\d+\.\d+%?)")
+
+
+def agrees(stored: str, fresh: str) -> bool:
+    """The same text, and every decimal number within the tolerance."""
+    old, new = DECIMAL.split(stored), DECIMAL.split(fresh)
+    if old[::2] != new[::2]:
+        return False
+    return all(abs(_value(a) - _value(b)) <= TOLERANCE for a, b in zip(old[1::2], new[1::2], strict=True))
+
+
+def _value(number: str) -> float:
+    return float(number[:-1]) / 100 if number.endswith("%") else float(number)
+
+
+_start_kernel, _compare_outputs = IPyNbFile.setup, IPyNbCell.compare_outputs
+
+
+def start_kernel(notebook: IPyNbFile) -> None:
+    cache = tempfile.TemporaryDirectory()
+    notebook.addfinalizer(cache.cleanup)
+    with pytest.MonkeyPatch.context() as environment:
+        environment.setenv("REPROLIB_AUTO_IS_DEMO", "1")
+        environment.setenv("REPROLIB_CACHE", cache.name)
+        _start_kernel(notebook)
+
+
+def compare_outputs(cell: IPyNbCell, test: list[Any], ref: list[Any], skip_compare: Any = None) -> bool:
+    if "trained" in cell.cell.metadata.get("tags", []):
+        for fresh, stored in zip(test, ref, strict=False):
+            pages = [output.get("data", {}).get("text/html") for output in (stored, fresh)]
+            if all(pages) and agrees(*pages):
+                fresh["data"]["text/html"] = pages[0]
+    return _compare_outputs(cell, test, ref, skip_compare)
+
+
+# nbval has no hook for either.
+IPyNbFile.setup, IPyNbCell.compare_outputs = start_kernel, compare_outputs

@@ -1,0 +1,141 @@
+"""The paper's eight claims, and how runs on several catalogues decide them together."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+
+from reprolib.cprfa.products import BOTH
+from reprolib.study.claims import Arm, Claim, Comparison, Finding, claims_table, judge, judge_across
+from reprolib.study.intervals import Estimate
+from reprolib.study.result_files import SavedRun
+
+CONDITIONS = [("paper", "as-published"), ("paper", "tuned"), ("strict", "tuned")]
+SEVERAL = frozenset({"several Amazon categories with the same kinds of features"})
+AMAZON = ("clothing", "cell_phones", "electronics", "movies", "music")
+CPRFA = Arm("cprfa")
+
+
+def _beats_baselines(metric: str, over_encore: float) -> tuple[Comparison, ...]:
+    def over(name: str, **details: Any) -> Comparison:
+        return Comparison(f"{metric} over {name}", metric, CPRFA, Arm(name), **details)
+
+    return (
+        *(over(name) for name in ("wnn", "lmt", "monomer", "bilstm")),
+        over("encore", paper_value=over_encore),
+        *(over(f"{name}-image", needs=BOTH) for name in ("wnn", "lmt", "monomer")),
+    )
+
+
+def _more_accurate(first: str, second: str, **details: Any) -> Comparison:
+    return Comparison(f"acc of {first} over {second}", "acc", Arm(first), Arm(second), **details)
+
+
+AT_30, AT_60 = Arm("cprfa", "epochs=30"), Arm("cprfa", "epochs=60")
+CLAIMS = (
+    Claim("C1", "CPRFA has the highest accuracy of the six methods", _beats_baselines("acc", 0.0576)),
+    Claim(
+        "C2",
+        "It has the highest precision@5 and precision@10",
+        _beats_baselines("precision@5", 0.045) + _beats_baselines("precision@10", 0.0506),
+    ),
+    Claim("C3", "Text alone beats images alone", (_more_accurate("cprfa-ta", "cprfa-ma"),), needs=BOTH),
+    Claim("C4", "Attention helps", (_more_accurate("cprfa", "cprfa-mt", paper_value=0.033),)),
+    Claim(
+        "C5",
+        "Both modalities beat either one",
+        (_more_accurate("cprfa", "cprfa-ta"), _more_accurate("cprfa", "cprfa-ma")),
+        needs=BOTH,
+    ),
+    Claim("C6", "Clothing has the highest accuracy and the lowest precision of the categories", needs=SEVERAL),
+    Claim("C7", "Music does worse than Clothing and Electronics", needs=SEVERAL, our_reading=True),
+    Claim(
+        "C8",
+        "Training as described converges within 30 epochs",
+        (
+            Comparison("30 more epochs gain under 0.005", "validation-acc", AT_60, AT_30, -float("inf"), 0.005),
+            Comparison("above chance after 30 epochs", "validation-acc", AT_30, 0.5),
+        ),
+        recipes=("as-published",),
+    ),
+)
+# (metric, the category that is said to be higher, the lower one)
+BETWEEN_CATEGORIES = {
+    "C6": [("acc", "clothing", other) for other in AMAZON[1:]]
+    + [(metric, other, "clothing") for metric in ("precision@5", "precision@10") for other in AMAZON[1:]],
+    "C7": [("acc", "clothing", "music"), ("acc", "electronics", "music")],
+}
+
+
+def judge_study(runs: Mapping[str, SavedRun]) -> pd.DataFrame:
+    """Verdicts across catalogues. Amazon's decide every claim that they can; stand-ins only those that need images."""
+    counted = {name: run for name, run in runs.items() if _counts(run.manifest)}
+    rows: list[dict[str, Any]] = []
+    for claim in CLAIMS:
+        for protocol, recipe in (condition for condition in CONDITIONS if condition[1] in claim.recipes):
+            if claim.id in BETWEEN_CATEGORIES:
+                found, deciding = _between_categories(claim, counted, protocol, recipe)
+                judged = judge(found, len(CLAIMS))
+            else:
+                deciding = {name: run for name, run in counted.items() if _decides(run.manifest, claim)}
+                by_dataset = {name: _findings(run, claim, protocol, recipe) for name, run in deciding.items()}
+                nothing = [Finding(claim.id, missing="No standard or full run on real data can decide it.")]
+                judged = judge_across(by_dataset, len(CLAIMS)) if deciding else judge(nothing, len(CLAIMS))
+            for row in judged:
+                own = {name: run for name, run in deciding.items() if name == row["comparison"]}
+                rows.append({**row, "protocol": protocol, "recipe": recipe, **_labels(own or deciding, row)})
+    return claims_table(rows)
+
+
+def _counts(manifest: Mapping[str, Any]) -> bool:
+    return manifest["evidence"] in ("original", "subset", "stand-in") and manifest["parameters"]["profile"] != "quick"
+
+
+def _decides(manifest: Mapping[str, Any], claim: Claim) -> bool:
+    return claim.needs <= set(manifest["data"]["has"]) and (manifest["evidence"] != "stand-in" or claim.needs == BOTH)
+
+
+def _findings(run: SavedRun, claim: Claim, protocol: str, recipe: str) -> list[Finding]:
+    table = run.table("comparisons")
+    rows = table[(table["claim"] == claim.id) & (table["protocol"] == protocol) & (table["recipe"] == recipe)]
+    return [Finding(*row) for row in rows[list(Finding._fields)].itertuples(index=False)]
+
+
+def _between_categories(
+    claim: Claim, runs: Mapping[str, SavedRun], protocol: str, recipe: str
+) -> tuple[list[Finding], dict[str, SavedRun]]:
+    orderings = BETWEEN_CATEGORIES[claim.id]
+    needed = [name for name in AMAZON if any(name in ordering for ordering in orderings)]
+    present = {name: run for run in runs.values() if (name := run.manifest["dataset"]) in needed}
+    faults = []
+    if absent := [name for name in needed if name not in present]:
+        faults.append(f"There is no run on {' or '.join(absent)}.")
+    if len({frozenset(run.manifest["data"]["has"]) for run in present.values()}) > 1:
+        faults.append("The categories do not have the same kinds of features.")
+    if faults:
+        return [Finding(claim.id, missing=" ".join(faults))], {}
+
+    def figure(name: str, metric: str) -> Estimate:
+        table = (
+            present[name].table("intervals").set_index(["protocol", "recipe", "model", "setting", "slice", "metric"])
+        )
+        return Estimate(*table.loc[(protocol, recipe, "cprfa", "", "", metric), list(Estimate._fields)])
+
+    return [
+        Finding(
+            claim.id, f"{metric} on {high} over {low}", *figure(high, metric).minus_independent(figure(low, metric))
+        )
+        for metric, high, low in orderings
+    ], present
+
+
+def _labels(runs: Mapping[str, SavedRun], row: Mapping[str, Any]) -> dict[str, str]:
+    manifests = [run.manifest for run in runs.values()]
+    no_images = manifests and all("image" not in manifest["data"]["has"] for manifest in manifests)
+    evidence = {manifest["evidence"] for manifest in manifests}
+    return {
+        "dataset": "+".join(runs),
+        "profile": "+".join(sorted({manifest["parameters"]["profile"] for manifest in manifests})),
+        "evidence": next((label for label in ("stand-in", "subset", "original") if label in evidence), ""),
+        "note": row["note"] + (" Text only: these copies have no images." if no_images else ""),
+    }

@@ -1,0 +1,181 @@
+"""The chapter's tables, and its sentences that state a finding."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from IPython.display import HTML
+
+from reprolib.cprfa.chapter import PROTOCOLS, Chapter, counts
+from reprolib.cprfa.claims import CLAIMS, CONDITIONS
+from reprolib.cprfa.graph import Graph
+from reprolib.cprfa.lineup import ROLES, models_for
+from reprolib.study import display
+from reprolib.study.intervals import Estimate
+from reprolib.study.results import Run
+
+EVIDENCE = {
+    "original": "This is the paper's own data.",
+    "subset": "This is part of the paper's data, so a verdict here does not show that the paper's numbers are wrong.",
+    "stand-in": "This is real data that the paper did not use: it speaks about the method, not the paper's numbers.",
+    "own": "This data is not one of the known sets: its verdicts speak about this catalogue alone.",
+    "synthetic": "The data is made up, with planted structure. It shows that the pipeline works and is no evidence "
+    "about the paper. To download the real data and run on it:",
+}
+REAL_DATA_COMMAND = "papermill notebooks/cprfa.ipynb out.ipynb -p data amazon -p category clothing"
+GRAPH_MODELS = ("random", "popularity", "adamic-adar", "recommended")
+
+
+def banner(chapter: Chapter) -> HTML:
+    dataset, budget, is_demo = chapter.dataset, chapter.budget, chapter.evidence == "synthetic"
+    facts = [f"Source: {dataset.origin}. Profile {chapter.profile}: {budget.repeats} repeats, {budget.trials} trials."]
+    if chapter.profile == "quick":
+        facts.append("A quick run is a preview: its models are undertrained.")
+    if chapter.is_capped:
+        used, read = counts(chapter.catalogue), counts(dataset.catalogue)
+        facts.append(
+            f"To fit the budget it uses dense neighbourhoods with {used['products']:,} of the {read['products']:,} "
+            f"products and {used['links']:,} of the {read['links']:,} links."
+        )
+    headline = "Demo data: no evidence" if is_demo else f"Data: {dataset.name}. Evidence: {chapter.evidence}"
+    command = REAL_DATA_COMMAND if is_demo else ""
+    return display.notice(headline, " ".join(facts), EVIDENCE[chapter.evidence], command=command)
+
+
+def data_summary(chapter: Chapter) -> HTML:
+    catalogue, products = chapter.catalogue, chapter.experiment.products
+    query, candidate = catalogue.links.T
+    graph = Graph(catalogue.links, np.ones(len(products), dtype=bool), matched=False)
+    images = products.features.get("image")
+    facts = {name: f"{count:,}" for name, count in counts(catalogue).items()} | {
+        "products with a link": f"{len(np.unique(catalogue.links)):,}",
+        "products with a title": f"{(catalogue.items['title'] != '').sum():,}",
+        "products with an image": f"{0 if images is None else (~np.isnan(images[:, 0])).sum():,}",
+        "products with a rating": f"{0 if products.rated is None else products.rated.sum():,}",
+        "links that also appear reversed": f"{graph.rules_out(candidate, query).mean():.1%}",
+        "links across categories": f"{products.cross_category(query, candidate).mean():.1%}",
+        **{f"{name} features": f"{values.shape[1]:,}" for name, values in products.features.items()},
+        **{f"dropped: {reason}": f"{count:,}" for reason, count in catalogue.dropped.items()},
+    }
+    return display.table(pd.DataFrame(facts.items(), columns=["", chapter.dataset.name]))
+
+
+def splits(chapter: Chapter) -> HTML:
+    rows = []
+    for protocol in PROTOCOLS:
+        split = chapter.experiment.split(protocol)
+        sizes = {
+            "training links": len(split.validation.training.links),
+            "validation links": split.validation.pairs.label.sum(),
+            "test links": split.test.pairs.label.sum(),
+            "test links without a negative": len(split.test.held_out) - split.test.pairs.label.sum(),
+        }
+        leaked = (split.test.training.undirected[tuple(split.test.held_out.T)] > 0).mean()
+        row = {name: f"{size:,}" for name, size in sizes.items()}
+        rows.append({"protocol": protocol, **row, "test links known in reverse": f"{leaked:.1%}"})
+    return display.table(pd.DataFrame(rows))
+
+
+def limits(chapter: Chapter) -> HTML:
+    caps = chapter.limits
+    return display.prose(
+        f"In this run the text encoder reads {caps.tokens} tokens and bilstm {caps.lstm_tokens}. as-published tries "
+        f"each grid point for {caps.probe_epochs} epochs and trains for {caps.published_epochs}; tuned trains for at "
+        f"most {caps.tuned_epochs}. In each repeat, up to {caps.queries:,} queries rank the whole catalogue."
+    )
+
+
+def scores(chapter: Chapter, protocol: str, metrics: Sequence[str]) -> HTML:
+    rows = chapter.results.select(protocol=[protocol], recipe=["tuned"], metric=metrics)
+    return display.table(display.figures(rows, "metric"))
+
+
+def ablations(chapter: Chapter) -> HTML:
+    """What the full model gains over each ablation."""
+    names = [name for name in models_for(chapter.experiment.products, "tuned") if ROLES[name] == "ablation"]
+    views = [(name, "acc", "") for name in names] + [(name, "auc", "rated") for name in names if "quality" in name]
+    rows = []
+    for name, metric, slice_name in views:
+        row = {"cprfa minus": name, "metric": metric + (", rated candidates" if slice_name else "")}
+        for protocol, recipe in CONDITIONS:
+            full, ablated = Run(protocol, recipe, "cprfa"), Run(protocol, recipe, name)
+            if chapter.results.has(full, metric, slice_name):
+                row[f"{protocol}, {recipe}"] = _gap(chapter.results.difference(full, ablated, metric, slice_name))
+        rows.append(row)
+    return display.table(pd.DataFrame(rows))
+
+
+def attention(chapter: Chapter) -> HTML:
+    sentences = []
+    for modality, rows in chapter.attention.groupby("modality"):
+        fixed = rows.groupby("coordinate")["weight"].transform("mean")
+        sentences.append(
+            f"For {modality}, the weights have a standard deviation of {rows['weight'].std():.2f} around their mean of "
+            f"1; that of the part which changes from pair to pair is {(rows['weight'] - fixed).std():.2f}."
+        )
+    return display.prose(" ".join(sentences))
+
+
+def examples(chapter: Chapter) -> HTML:
+    rows = chapter.examples
+    marked = rows.assign(title=rows["hit"].map({1: "✓ ", 0: ""}) + rows["title"])
+    wide = marked.pivot(index=["example", "query_title", "rank"], columns="model", values="title").reset_index()
+    wide["query_title"] = wide["query_title"].where(wide["rank"] == 1, "")
+    return display.table(
+        wide.drop(columns="example").rename(columns={"query_title": "query"}).rename_axis(columns=None)
+    )
+
+
+def verdicts(chapter: Chapter) -> HTML:
+    return display.table(display.verdict_overview(CLAIMS, chapter.judge()[0]))
+
+
+def verdict_details(chapter: Chapter, protocol: str, recipe: str) -> HTML:
+    judged = chapter.judge()[0]
+    rows = judged[(judged["protocol"] == protocol) & (judged["recipe"] == recipe)]
+    # A claim of one comparison would say the same thing twice.
+    repeats = (rows["comparison"] == "all") & (rows.groupby("claim")["comparison"].transform("size") == 2)
+    return display.table(display.verdict_details(rows[~repeats]))
+
+
+def advice(chapter: Chapter) -> HTML:
+    results, names = chapter.results, models_for(chapter.experiment.products, "tuned")
+    others = [name for name in names if name != "recommended"]
+    contests = [
+        ("On known products (strict AUC)", "strict", "auc", others, "other model"),
+        ("At the top of the whole catalogue (strict NDCG@10)", "strict", "ndcg@10", others, "other model"),
+        ("On new products (cold AUC)", "cold", "auc", [n for n in names if n not in GRAPH_MODELS], "content model"),
+    ]
+    paragraphs = []
+    for title, protocol, metric, rivals, kind in contests:
+        level = {name: results.estimate(Run(protocol, "tuned", name), metric).mean for name in names}
+        best = max(rivals, key=level.__getitem__)
+        gap = results.difference(Run(protocol, "tuned", "recommended"), Run(protocol, "tuned", best), metric)
+        low, high = gap.interval()
+        standing = "ahead of" if low > 0 else "behind" if high < 0 else "not distinguishable from"
+        paragraphs.append(
+            f"{title}, recommended scores {level['recommended']:.3f} and cprfa {level['cprfa']:.3f}. It is {standing} "
+            f"the best {kind}, {best}, at {level[best]:.3f}: a difference of {_gap(gap)}."
+        )
+    return display.prose(*paragraphs)
+
+
+def costs(chapter: Chapter) -> HTML:
+    results, rows = chapter.results, []
+    for name in models_for(chapter.experiment.products, "tuned"):
+        run = Run("strict", "tuned", name)
+        tuned = results.tuning[run]
+        rows.append(
+            {
+                "model": name,
+                "strict AUC": f"{results.estimate(run, 'auc').mean:.3f}",
+                "trials": len(tuned.trials),
+                "CPU seconds to tune": f"{tuned.seconds:,.1f}",
+                "to refit and test once": f"{np.mean(list(results.seconds[run].values())):,.1f}",
+            }
+        )
+    return display.table(pd.DataFrame(rows))
+
+
+def _gap(difference: Estimate) -> str:
+    return display.with_interval(difference.mean, *difference.interval(), signed=True)

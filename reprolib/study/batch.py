@@ -1,0 +1,66 @@
+"""Run the chapters that a study file lists, and keep their notebooks and results beside it."""
+
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import nbformat
+import papermill
+import yaml
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
+
+from reprolib.errors import InputError
+from reprolib.storage import write_files
+
+NOTEBOOKS = Path(__file__).parents[2] / "notebooks"
+
+
+class Entry(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    chapter: str = Field(pattern=r"^\w+$")
+    name: str = Field(pattern=r"^[\w-]+$")
+    parameters: dict[str, Any] = {}
+
+
+def read_study(file: Path) -> list[Entry]:
+    try:
+        return TypeAdapter(list[Entry]).validate_python(yaml.safe_load(file.read_bytes()))
+    except (OSError, yaml.YAMLError) as error:
+        raise InputError(f"Could not read {file}: {error}") from error
+    except ValidationError as error:
+        fault = error.errors()[0]
+        place = ", ".join(f"entry {part + 1}" if isinstance(part, int) else part for part in fault["loc"])
+        raise InputError(
+            f"{file} must list runs with a chapter, name and parameters. {place}: {fault['msg']}."
+        ) from None
+
+
+def run_entry(entry: Entry, folder: Path) -> None:
+    """Write ``results/<chapter>/<name>/`` and ``chapters/<chapter>/<name>.ipynb`` under ``folder``."""
+    parameters = entry.parameters | {"results_dir": f"results/{entry.chapter}/{entry.name}"}
+    notebook = execute(NOTEBOOKS / f"{entry.chapter}.ipynb", parameters, folder)
+    title, rest = notebook.cells[0].source.split("\n", 1)
+    notebook.cells[0].source = f"{title} on {entry.name}\n{rest}"
+    save(notebook, folder / "chapters" / entry.chapter / f"{entry.name}.ipynb")
+
+
+def execute(file: Path, parameters: dict[str, Any], working_folder: Path) -> nbformat.NotebookNode:
+    """Run a notebook with papermill, and drop its records of this machine's paths and times."""
+    with tempfile.TemporaryDirectory() as scratch:
+        output = Path(scratch, "out.ipynb")
+        try:
+            papermill.execute_notebook(file.resolve(), output, parameters, cwd=working_folder)
+        except papermill.PapermillExecutionError as error:
+            if error.ename == InputError.__name__:
+                raise InputError(error.evalue) from None
+            raise
+        notebook = nbformat.read(output, as_version=4)
+    notebook.metadata.pop("papermill")
+    for cell in notebook.cells:
+        cell.metadata = {key: value for key, value in cell.metadata.items() if key not in ("papermill", "execution")}
+    return notebook
+
+
+def save(notebook: nbformat.NotebookNode, file: Path) -> None:
+    write_files(file.parent, {file.name: f"{nbformat.writes(notebook)}\n".encode()})

@@ -1,0 +1,139 @@
+"""Claims declared as data, and the judge that turns intervals into verdicts."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from reprolib.study.intervals import Estimate
+from reprolib.study.results import Results, Run
+
+ALPHA = 0.05
+CLAIM_COLUMNS = [
+    *("claim", "comparison", "dataset", "protocol", "recipe", "profile", "paper_value"),
+    *("estimate", "low", "high", "verdict", "evidence", "note"),
+]
+
+
+class Arm(NamedTuple):
+    model: str
+    setting: str = ""
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Says that ``first`` minus ``second`` lies between ``above`` and ``below``. A margin of equality sets both."""
+
+    name: str
+    metric: str
+    first: Arm
+    second: Arm | float
+    above: float = 0.0
+    below: float = math.inf
+    paper_value: float = math.nan
+    needs: frozenset[str] = frozenset()  # left out where the data lacks these
+
+
+@dataclass(frozen=True)
+class Claim:
+    id: str
+    statement: str
+    comparisons: tuple[Comparison, ...] = ()
+    needs: frozenset[str] = frozenset()  # untestable where the data lacks these
+    recipes: tuple[str, ...] = ("as-published", "tuned")
+    our_reading: bool = False  # the paper says it only loosely, which tables mark with †
+
+
+class Finding(NamedTuple):
+    """A measured comparison, or with ``missing`` the reason why there is none."""
+
+    claim: str
+    comparison: str = "all"
+    mean: float = math.nan
+    error: float = math.nan
+    freedom: float = math.nan
+    above: float = 0.0
+    below: float = math.inf
+    reference: float = math.nan  # the second arm's own figure, for a relative difference
+    paper_value: float = math.nan
+    missing: str = ""
+
+    def interval(self, alpha: float) -> tuple[float, float]:
+        return Estimate(self.mean, self.error, self.freedom).interval(alpha)
+
+    def verdict(self, alpha: float) -> str:
+        if self.missing:
+            return "untestable"
+        low, high = self.interval(alpha)
+        if self.above < low and high < self.below:
+            return "reproduced"
+        return "contradicted" if high < self.above or low > self.below else "inconclusive"
+
+
+def findings(claim: Claim, results: Results, protocol: str, recipe: str, available: set[str]) -> list[Finding]:
+    if lacking := claim.needs - available:
+        return [Finding(claim.id, missing=f"Needs {' and '.join(sorted(lacking))}, which this run lacks.")]
+    found = []
+    for comparison in (comparison for comparison in claim.comparisons if comparison.needs <= available):
+        first, metric = Run(protocol, recipe, *comparison.first), comparison.metric
+        if isinstance(comparison.second, Arm):
+            second = Run(protocol, recipe, *comparison.second)
+            gap, reference = results.difference(first, second, metric), results.estimate(second, metric).mean
+        else:
+            level, reference = results.estimate(first, metric), comparison.second
+            gap = level._replace(mean=level.mean - reference)
+        claimed = (comparison.above, comparison.below, reference, comparison.paper_value)
+        found.append(Finding(claim.id, comparison.name, *gap, *claimed))
+    return found
+
+
+def joint_verdict(found: Sequence[Finding], alpha: float) -> str:
+    """Reproduced if all are; contradicted if any is, after correcting for their number."""
+    tested = [finding for finding in found if not finding.missing]
+    if not tested:
+        return "untestable"
+    if any(finding.verdict(alpha / len(tested)) == "contradicted" for finding in tested):
+        return "contradicted"
+    return "reproduced" if all(finding.verdict(alpha) == "reproduced" for finding in found) else "inconclusive"
+
+
+def judge(found: Sequence[Finding], n_claims: int) -> list[dict[str, Any]]:
+    """One claim's rows: one for each comparison, then ``all``. The level is widened for the chapter's claims."""
+    alpha = ALPHA / n_claims
+    rows = [_row(finding.comparison, [finding], alpha) for finding in found if finding.comparison != "all"]
+    return [*rows, _row("all", found, alpha)]
+
+
+def judge_across(by_dataset: Mapping[str, Sequence[Finding]], n_claims: int) -> list[dict[str, Any]]:
+    """One claim's rows where each data set is one comparison."""
+    alpha = ALPHA / n_claims
+    pooled = [
+        finding._replace(comparison=f"{finding.comparison} on {name}")
+        for name, found in by_dataset.items()
+        for finding in found
+    ]
+    return [*(_row(name, found, alpha) for name, found in by_dataset.items()), _row("all", pooled, alpha)]
+
+
+def claims_table(rows: Sequence[Mapping[str, Any]]) -> pd.DataFrame:
+    return pd.DataFrame(rows, columns=CLAIM_COLUMNS)
+
+
+def _row(name: str, found: Sequence[Finding], alpha: float) -> dict[str, Any]:
+    """Several comparisons are summed up by the one that is least favourable to the claim."""
+    row = {"claim": found[0].claim, "comparison": name, "verdict": joint_verdict(found, alpha)}
+    tested = [finding for finding in found if not finding.missing]
+    if not tested:
+        return row | {"note": found[0].missing}
+    rank = {"contradicted": 0, "inconclusive": 1, "reproduced": 2}
+    weakest = min(tested, key=lambda one: (rank[one.verdict(alpha)], min(one.mean - one.above, one.below - one.mean)))
+    notes = [f"Least favourable of {len(tested)}: {weakest.comparison}."] if len(tested) > 1 else []
+    if row["verdict"] == "inconclusive" and weakest.verdict(alpha) == "contradicted":
+        notes.append("It is not contradicted once the number of comparisons is allowed for.")
+    if weakest.reference > 0:
+        notes.append(f"Relative difference {weakest.mean / weakest.reference:+.2%}.")
+    low, high = weakest.interval(alpha)
+    figures = {"paper_value": weakest.paper_value, "estimate": weakest.mean, "low": low, "high": high}
+    return row | figures | {"note": " ".join(notes)}

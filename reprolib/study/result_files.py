@@ -1,0 +1,140 @@
+"""Writing and reading a run's folder of result files."""
+
+import io
+import json
+import platform
+import subprocess
+from collections.abc import Mapping
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from reprolib.errors import InputError
+from reprolib.storage import write_files
+from reprolib.study.cache import VERSIONS
+from reprolib.study.results import Results
+
+FORMAT = 1
+TEXT_COLUMNS = ("dataset", "setting", "slice", "note", "missing")
+
+
+def check_folder(folder: Path) -> None:
+    """A run writes only to a folder that is new, empty, or holds an earlier run."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        foreign = [entry.name for entry in folder.iterdir() if entry.suffix in (".csv", ".json", ".parquet")]
+    except OSError as error:
+        raise InputError(f"results_dir cannot be {folder}: {error.strerror}.") from error
+    if foreign and not _holds_a_run(folder):
+        raise InputError(f"{folder} holds {min(foreign)}, which no run wrote. Choose another results_dir.")
+
+
+def write_run(
+    folder: Path, results: Results, manifest: Mapping[str, Any], tables: Mapping[str, pd.DataFrame], unit_ids: pd.Series
+) -> list[str]:
+    """Write the files that every chapter has, and its own ``tables``. Returns their names."""
+    check_folder(folder)
+    standard = {"metrics": results.metrics(), "intervals": results.intervals(), **_tuning_tables(results)}
+    named = {name: table.assign(dataset=manifest["dataset"])[["dataset", *table]] for name, table in standard.items()}
+    record = {"format": FORMAT, **manifest, "models": _models(results), **_environment()}
+    files = {"manifest.json": (json.dumps(record, indent=1) + "\n").encode()}
+    files |= {f"{name}.csv": csv_bytes(table) for name, table in {**named, **tables}.items()}
+    files["units.parquet"] = _units(results, unit_ids)
+    write_files(folder, files)
+    return sorted(files)
+
+
+def csv_bytes(table: pd.DataFrame) -> bytes:
+    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    safe = table.map(lambda cell: f"'{cell}" if isinstance(cell, str) and cell.startswith(tuple("=+-@\t\r")) else cell)
+    return safe.to_csv(index=False, float_format="%.6g", lineterminator="\n").encode()
+
+
+def read_csv(file: Path) -> pd.DataFrame:
+    table = pd.read_csv(file, keep_default_na=False, na_values=[""], dtype=dict.fromkeys(TEXT_COLUMNS, str))
+    return table.fillna(dict.fromkeys(TEXT_COLUMNS, ""))
+
+
+@dataclass(frozen=True)
+class SavedRun:
+    folder: Path
+
+    @property
+    def manifest(self) -> dict[str, Any]:
+        return json.loads((self.folder / "manifest.json").read_text(encoding="utf-8"))
+
+    def table(self, name: str) -> pd.DataFrame:
+        return read_csv(self.folder / f"{name}.csv")
+
+
+def saved_runs(folder: Path) -> dict[str, SavedRun]:
+    """The runs in a chapter's results folder, by name."""
+    return {file.parent.name: SavedRun(file.parent) for file in sorted(folder.glob("*/manifest.json"))}
+
+
+def _holds_a_run(folder: Path) -> bool:
+    try:
+        manifest = SavedRun(folder).manifest
+    except (OSError, ValueError):
+        return False
+    return isinstance(manifest, dict) and {"format", "chapter", "models"} <= manifest.keys()
+
+
+def _tuning_tables(results: Results) -> dict[str, pd.DataFrame]:
+    def stacked(tables: dict[Any, pd.DataFrame]) -> pd.DataFrame:
+        keyed = {run[:3]: table for run, table in tables.items()}
+        return pd.concat(keyed, names=["protocol", "recipe", "model", None]).reset_index(level=[0, 1, 2])
+
+    trials = stacked({run: tuned.trials for run, tuned in results.tuning.items()})
+    curves = stacked({run: tuned.curve for run, tuned in results.tuning.items()})
+    return {"trials": trials.assign(settings=trials["settings"].map(json.dumps)), "curves": curves}
+
+
+def _models(results: Results) -> list[dict[str, Any]]:
+    records = []
+    for run, settings in results.settings.items():
+        tuned = results.tuning.get(run)
+        costs = {
+            "trials": len(tuned.trials) if tuned else 0,
+            "tuning_seconds": round(tuned.seconds, 1) if tuned else 0,
+            "seconds_per_repeat": round(float(np.mean(list(results.seconds[run].values()))), 1),
+        }
+        records.append(
+            {"protocol": run.protocol, "recipe": run.recipe, "model": run.model, "settings": settings} | costs
+        )
+    return records
+
+
+def _units(results: Results, unit_ids: pd.Series) -> bytes:
+    labels, tables = zip(*results.unit_tables(), strict=True)
+    rows = np.repeat(np.arange(len(tables)), [len(table) for table in tables])
+    described = pd.DataFrame(labels).astype("category").astype({"repeat": "int16"}).take(rows).reset_index(drop=True)
+    units = pd.concat(tables, ignore_index=True)
+    units["unit"] = pd.Categorical.from_codes(units["unit"], categories=pd.Index(unit_ids))
+    buffer = io.BytesIO()
+    pd.concat([described, units], axis=1).to_parquet(buffer, index=False)
+    return buffer.getvalue()
+
+
+def _environment() -> dict[str, Any]:
+    versions = {"python": platform.python_version(), **VERSIONS}
+    return {"versions": versions | {name: version(name) for name in ("transformers", "reprolib")}, "commit": _commit()}
+
+
+def _commit() -> str | None:
+    """The checkout's commit, marked if the package has changed since. An installed package has none."""
+    root = Path(__file__).parents[2]
+    if not (root / ".git").exists():
+        return None
+    try:
+        commit, changes = (
+            subprocess.run(["git", *command], cwd=root, capture_output=True, text=True, check=True).stdout.strip()
+            for command in (["rev-parse", "HEAD"], ["status", "--porcelain", "reprolib"])
+        )
+    except (OSError, subprocess.CalledProcessError):
+        return None
+    return commit + ("-modified" if changes else "")
