@@ -37,6 +37,8 @@ def start_kernel(notebook: IPyNbFile) -> None:
 
 
 def compare_outputs(cell: IPyNbCell, test: list[Any], ref: list[Any], skip_compare: Any = None) -> bool:
+    # A first run on a machine may print notices about downloads and font caches.
+    test = [output for output in test if output.get("name") != "stderr"]
     if "trained" in cell.cell.metadata.get("tags", []):
         for fresh, stored in zip(test, ref, strict=False):
             pages = [output.get("data", {}).get("text/html") for output in (stored, fresh)]

@@ -21,6 +21,7 @@ from reprolib.study.parameters import BUDGETS
 from reprolib.study.results import Results, Run
 
 PROTOCOLS = ("paper", "strict", "cold")
+TABLES = ("claims", "comparisons", "examples", "attention")
 
 
 class Chapter:
@@ -43,11 +44,11 @@ class Chapter:
         self.is_capped = self.catalogue is not whole
         self.evidence = "subset" if self.is_capped and self.dataset.evidence == "original" else self.dataset.evidence
         for protocol in PROTOCOLS:
-            for repeat in range(self.budget.repeats):
+            for repeat in range(self.budget.repeats_for(protocol, "tuned")):
                 split(self.catalogue, protocol, repeat, parameters.seed)  # too little data fails now, not hours in
         automatic = Path("results", "cprfa", self.dataset.name)
         self.folder = automatic if parameters.results_dir == "auto" else Path(parameters.results_dir).expanduser()
-        result_files.check_folder(self.folder)
+        result_files.check_folder(self.folder, TABLES)
 
     @cached_property
     def experiment(self) -> Experiment:
@@ -85,7 +86,7 @@ class Chapter:
             for protocol, recipe in (condition for condition in CONDITIONS if condition[1] in claim.recipes):
                 found = claims.findings(claim, self.results, protocol, recipe, has)
                 labels = {"dataset": self.dataset.name, "protocol": protocol, "recipe": recipe}
-                comparisons += [labels | finding._asdict() for finding in found]
+                comparisons += [labels | finding.as_row() for finding in found]
                 for row in claims.judge(found, len(CLAIMS)):
                     remarked = row["comparison"] == "all" and row["verdict"] != "untestable"
                     note = " ".join([row["note"], *(remarks if remarked else [])]).strip()
@@ -93,13 +94,7 @@ class Chapter:
         return claims.claims_table(verdicts), pd.DataFrame(comparisons)
 
     def save(self) -> list[str]:
-        verdicts, comparisons = self.judge()
-        tables = {
-            "claims": verdicts,
-            "comparisons": comparisons,
-            "examples": self.examples,
-            "attention": self.attention,
-        }
+        tables = dict(zip(TABLES, (*self.judge(), self.examples, self.attention), strict=True))
         ids = self.catalogue.items["item_id"]
         return result_files.write_run(self.folder, self.results, self._manifest(), tables, ids)
 
@@ -111,7 +106,7 @@ class Chapter:
     def _manifest(self) -> dict[str, Any]:
         whole, results = self.dataset.catalogue, self.results
         used = self.parameters.model_dump() | {"profile": self.profile, "device": self.parameters.torch_device}
-        used["results_dir"] = str(self.folder)
+        used |= {"results_dir": str(self.folder), "data": self.dataset.data}
         for name, value in used.items():
             if isinstance(value, str) and Path(value).is_absolute():
                 used[name] = Path(value).name

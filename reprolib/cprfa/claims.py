@@ -7,7 +7,7 @@ import pandas as pd
 
 from reprolib.cprfa.products import BOTH
 from reprolib.study.claims import Arm, Claim, Comparison, Finding, claims_table, judge, judge_across
-from reprolib.study.intervals import Estimate
+from reprolib.study.intervals import Estimate, weighted_sum
 from reprolib.study.result_files import SavedRun
 
 CONDITIONS = [("paper", "as-published"), ("paper", "tuned"), ("strict", "tuned")]
@@ -98,7 +98,7 @@ def _decides(manifest: Mapping[str, Any], claim: Claim) -> bool:
 def _findings(run: SavedRun, claim: Claim, protocol: str, recipe: str) -> list[Finding]:
     table = run.table("comparisons")
     rows = table[(table["claim"] == claim.id) & (table["protocol"] == protocol) & (table["recipe"] == recipe)]
-    return [Finding(*row) for row in rows[list(Finding._fields)].itertuples(index=False)]
+    return [Finding.from_row(row) for row in rows.to_dict("records")]
 
 
 def _between_categories(
@@ -121,12 +121,11 @@ def _between_categories(
         )
         return Estimate(*table.loc[(protocol, recipe, "cprfa", "", "", metric), list(Estimate._fields)])
 
-    return [
-        Finding(
-            claim.id, f"{metric} on {high} over {low}", *figure(high, metric).minus_independent(figure(low, metric))
-        )
-        for metric, high, low in orderings
-    ], present
+    found = []
+    for metric, high, low in orderings:
+        gap = weighted_sum([figure(high, metric), figure(low, metric)], [1, -1])
+        found.append(Finding(claim.id, f"{metric} on {high} over {low}", gap))
+    return found, present
 
 
 def _labels(runs: Mapping[str, SavedRun], row: Mapping[str, Any]) -> dict[str, str]:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -43,7 +43,7 @@ KNOWN: dict[str, tuple[str, str]] = {
 class Dataset:
     name: str
     evidence: str
-    origin: str  # where it came from, for the reader
+    data: str  # the value of the parameter that selects it, never "auto"
     catalogue: Catalogue
 
 
@@ -54,13 +54,14 @@ def load(parameters: CprfaParameters) -> Dataset:
         data = "demo"
     if data == "auto":
         root = data_root()
-        folders = [folder for folder in ([root / "amazon", root] if root else []) if folder.is_dir()]
-        for folder in folders:
+        places = {"./amazon": root / "amazon", str(root.resolve()): root} if root else {}
+        folders = {name: folder for name, folder in places.items() if folder.is_dir()}
+        for name, folder in folders.items():
             if _full_name(category) in amazon.categories_in(folder):
-                return _read_amazon(folder, category, "the files under REPROLIB_DATA")
+                return _read_amazon(folder, category, name)
         if _full_name(category) in amazon.categories_in(_downloads()):
-            return _read_amazon(_downloads(), category, "the official files, downloaded earlier", "original")
-        if stocked := [folder for folder in folders if amazon.categories_in(folder)]:
+            return _read_amazon(_downloads(), category, "amazon", "original")
+        if stocked := [folder for folder in folders.values() if amazon.categories_in(folder)]:
             raise _missing_category(stocked[0], category)
     if data in ("auto", "demo", "amazon") and category not in (*CATEGORIES, *CATEGORIES.values()):
         raise InputError(f"There is no data for the category {category!r}. {choices(category, CATEGORIES)}")
@@ -68,8 +69,8 @@ def load(parameters: CprfaParameters) -> Dataset:
         return _demo(parameters.seed)
     if data == "amazon":
         amazon.download_category(_full_name(category), _downloads())
-        return _read_amazon(_downloads(), category, "the official files", "original")
-    return _read_path(data_path(data), category)
+        return _read_amazon(_downloads(), category, "amazon", "original")
+    return _read_path(data, category)
 
 
 def dense_subset(catalogue: Catalogue, max_links: int | None, max_products: int | None, seed: int) -> Catalogue:
@@ -109,29 +110,30 @@ def encode(catalogue: Catalogue, parameters: CprfaParameters, limits: Limits) ->
 def _demo(seed: int) -> Dataset:
     folder = cache_dir("demo", f"cprfa-{seed}")
     demo.write(folder, seed)
-    return Dataset("demo", "synthetic", "generated from the seed", amazon.read_category(folder, demo.CATEGORY))
+    return Dataset("demo", "synthetic", "demo", amazon.read_category(folder, demo.CATEGORY))
 
 
-def _read_path(path: Path, category: str) -> Dataset:
-    folder, origin = open_folder(path), "the files given as data"
+def _read_path(data: str, category: str) -> Dataset:
+    path = data_path(data)
+    folder = open_folder(path)
     if path.is_file() and (match := re.fullmatch(r"meta_(.+)\.jsonl?", plain_name(path))):
-        return _read_amazon(folder, match[1], origin)
+        return _read_amazon(folder, match[1], data)
     if amazon.categories_in(folder) and not find_table(folder, "items"):
-        return _read_amazon(folder, category, origin)
+        return _read_amazon(folder, category, data)
     name = path.stem if path.suffix.lower() == ".zip" else Path(str(folder)).resolve().name
-    return _recognised(Dataset(name, "own", origin, read_catalogue(folder)))
+    return _recognised(Dataset(name, "own", data, read_catalogue(folder)))
 
 
-def _read_amazon(folder: Location, category: str, origin: str, evidence: str = "own") -> Dataset:
+def _read_amazon(folder: Location, category: str, data: str, evidence: str = "own") -> Dataset:
     full_name = _full_name(category)
     if full_name not in amazon.categories_in(folder):
         raise _missing_category(folder, category)
-    return _recognised(Dataset(_short_name(full_name), evidence, origin, amazon.read_category(folder, full_name)))
+    return _recognised(Dataset(_short_name(full_name), evidence, data, amazon.read_category(folder, full_name)))
 
 
 def _recognised(dataset: Dataset) -> Dataset:
     name, evidence = KNOWN.get(dataset.catalogue.digest()[:16], (dataset.name, dataset.evidence))
-    return Dataset(name, evidence, dataset.origin, dataset.catalogue)
+    return replace(dataset, name=name, evidence=evidence)
 
 
 def _missing_category(folder: Location, category: str) -> InputError:

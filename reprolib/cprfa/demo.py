@@ -26,7 +26,7 @@ def write(folder: Path, seed: int, n_products: int = 120, links_each: int = 7) -
     merit = rng.beta(4, 2, n_products)
     asins = [f"DEMO{row:06d}" for row in range(n_products)]
     goes_with = (kind[:, None] // 2 == kind // 2) & (kind[:, None] != kind)
-    affinity = 3.5 * goes_with + 3 * (material[:, None] == material) + 3 * (colour[:, None] == colour) + 3 * merit
+    affinity = 3.5 * goes_with + 3 * (material[:, None] == material) + 3 * (colour[:, None] == colour) + 6 * merit
     np.fill_diagonal(affinity, -np.inf)
     bought_with = np.argsort(-affinity - rng.gumbel(size=affinity.shape), axis=1)[:, :links_each]
 

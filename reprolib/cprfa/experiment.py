@@ -50,7 +50,7 @@ class Experiment:
         settings, epochs, threshold = self.chosen(run)
         self.results.settings[run] = {**self.build(run, settings).settings.model_dump(), "epochs": epochs}
         self.results.settings[run]["threshold"] = threshold
-        for repeat in range(self.budget.repeats):
+        for repeat in range(self.budget.repeats_for(run.protocol, run.recipe)):
             arguments = (epochs, threshold, self.limits.queries, derive_seed(self.seed, "measure", repeat))
             units, self.results.seconds[run][repeat] = self.job(jobs.refit_and_test, run, repeat, "test", *arguments)
             self.results.add(run, repeat, units)
@@ -58,7 +58,7 @@ class Experiment:
     def follow_published_training(self) -> None:
         """Train CPRFA as published for twice the paper's epochs, watching validation accuracy."""
         run = Run("paper", "as-published", "cprfa")
-        for repeat in range(self.budget.repeats):
+        for repeat in range(self.budget.repeats_for(run.protocol, run.recipe)):
             units, seconds = self.job(jobs.follow_training, run, repeat, "validation", 2 * PAPER_EPOCHS, 5)
             self.results.seconds[run._replace(setting=f"epochs={2 * PAPER_EPOCHS}")][repeat] = seconds
             for epoch, rows in units.groupby("epoch"):

@@ -9,7 +9,7 @@ from IPython.display import HTML
 from reprolib.cprfa.claims import CLAIMS, CONDITIONS
 from reprolib.study import display, plots
 from reprolib.study.claims import ALPHA
-from reprolib.study.intervals import Estimate
+from reprolib.study.intervals import Estimate, weighted_sum
 from reprolib.study.result_files import read_csv, saved_runs
 
 ORDER = ("music", "clothing", "cell_phones", "electronics", "movies", "mango", "ikea")
@@ -52,7 +52,7 @@ class Overview:
         table = []
         for (comparison, claimed, recipe), found in by_comparison:
             parts = [Estimate(*row) for row in found[list(Estimate._fields)].to_numpy()]
-            mean = Estimate.mean_of_independent(parts)
+            mean = weighted_sum(parts, [1 / len(parts)] * len(parts))
             gap = display.with_interval(mean.mean, *mean.interval(), signed=True)
             ours = {"our difference": gap, "ours, relative": f"{found['relative'].mean():+.2%}"}
             table.append({"comparison": comparison, "recipe": recipe, "paper": f"{claimed:.2%}", **ours})

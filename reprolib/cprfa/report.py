@@ -28,7 +28,7 @@ GRAPH_MODELS = ("random", "popularity", "adamic-adar", "recommended")
 
 def banner(chapter: Chapter) -> HTML:
     dataset, budget, is_demo = chapter.dataset, chapter.budget, chapter.evidence == "synthetic"
-    facts = [f"Source: {dataset.origin}. Profile {chapter.profile}: {budget.repeats} repeats, {budget.trials} trials."]
+    facts = [f"Profile {chapter.profile}: {budget.repeats} repeats, and {budget.trials} trials for each model."]
     if chapter.profile == "quick":
         facts.append("A quick run is a preview: its models are undertrained.")
     if chapter.is_capped:
@@ -81,7 +81,8 @@ def limits(chapter: Chapter) -> HTML:
     return display.prose(
         f"In this run the text encoder reads {caps.tokens} tokens and bilstm {caps.lstm_tokens}. as-published tries "
         f"each grid point for {caps.probe_epochs} epochs and trains for {caps.published_epochs}; tuned trains for at "
-        f"most {caps.tuned_epochs}. In each repeat, up to {caps.queries:,} queries rank the whole catalogue."
+        f"most {caps.tuned_epochs}. as-published and cold have {chapter.budget.side_repeats} repeats. "
+        f"In each repeat, up to {caps.queries:,} queries rank the whole catalogue."
     )
 
 

@@ -47,7 +47,7 @@ def token_ids(texts: Sequence[str], encoder: str, length: int) -> np.ndarray:
 
 
 def encode_photos(photos: Sequence[Location], encoder: str, device: str) -> np.ndarray:
-    """The encoder's pooled output for each photo."""
+    """The mean of the last layer over each photo's positions or patches."""
     with _loading(encoder):
         processor = transformers.AutoImageProcessor.from_pretrained(encoder)
     load_model = cache(lambda: _model(encoder, device))
@@ -55,7 +55,9 @@ def encode_photos(photos: Sequence[Location], encoder: str, device: str) -> np.n
     def encode(rows: list[int]) -> torch.Tensor:
         batch = processor([_open_photo(photos[row]) for row in rows], return_tensors="pt").to(device)
         pixels = batch["pixel_values"].contiguous(memory_format=torch.channels_last)
-        return load_model()(pixel_values=pixels).pooler_output.flatten(1)
+        # Not pooler_output: some checkpoints lack the pooler's weights, which would then be random.
+        hidden = load_model()(pixel_values=pixels).last_hidden_state
+        return hidden.mean(dim=(2, 3) if hidden.ndim == 4 else 1)
 
     keys = [hashlib.sha256(_read(photo)).digest() for photo in photos]
     return _cached(f"image-{_identity(encoder)}", keys, range(len(photos)), encode, "Encoding photos")

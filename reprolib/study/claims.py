@@ -11,6 +11,7 @@ from reprolib.study.intervals import Estimate
 from reprolib.study.results import Results, Run
 
 ALPHA = 0.05
+UNMEASURED = Estimate(*[math.nan] * len(Estimate._fields))
 CLAIM_COLUMNS = [
     *("claim", "comparison", "dataset", "protocol", "recipe", "profile", "paper_value"),
     *("estimate", "low", "high", "verdict", "evidence", "note"),
@@ -51,22 +52,26 @@ class Finding(NamedTuple):
 
     claim: str
     comparison: str = "all"
-    mean: float = math.nan
-    error: float = math.nan
-    freedom: float = math.nan
+    gap: Estimate = UNMEASURED
     above: float = 0.0
     below: float = math.inf
     reference: float = math.nan  # the second arm's own figure, for a relative difference
     paper_value: float = math.nan
     missing: str = ""
 
-    def interval(self, alpha: float) -> tuple[float, float]:
-        return Estimate(self.mean, self.error, self.freedom).interval(alpha)
+    def as_row(self) -> dict[str, Any]:
+        fields = self._asdict()
+        return {name: fields.pop(name) for name in ("claim", "comparison")} | fields.pop("gap")._asdict() | fields
+
+    @classmethod
+    def from_row(cls, row: Mapping[str, Any]) -> "Finding":
+        gap = Estimate(*(row[name] for name in Estimate._fields))
+        return cls(gap=gap, **{name: row[name] for name in cls._fields if name != "gap"})
 
     def verdict(self, alpha: float) -> str:
         if self.missing:
             return "untestable"
-        low, high = self.interval(alpha)
+        low, high = self.gap.interval(alpha)
         if self.above < low and high < self.below:
             return "reproduced"
         return "contradicted" if high < self.above or low > self.below else "inconclusive"
@@ -85,7 +90,7 @@ def findings(claim: Claim, results: Results, protocol: str, recipe: str, availab
             level, reference = results.estimate(first, metric), comparison.second
             gap = level._replace(mean=level.mean - reference)
         claimed = (comparison.above, comparison.below, reference, comparison.paper_value)
-        found.append(Finding(claim.id, comparison.name, *gap, *claimed))
+        found.append(Finding(claim.id, comparison.name, gap, *claimed))
     return found
 
 
@@ -128,12 +133,14 @@ def _row(name: str, found: Sequence[Finding], alpha: float) -> dict[str, Any]:
     if not tested:
         return row | {"note": found[0].missing}
     rank = {"contradicted": 0, "inconclusive": 1, "reproduced": 2}
-    weakest = min(tested, key=lambda one: (rank[one.verdict(alpha)], min(one.mean - one.above, one.below - one.mean)))
+    weakest = min(
+        tested, key=lambda one: (rank[one.verdict(alpha)], min(one.gap.mean - one.above, one.below - one.gap.mean))
+    )
     notes = [f"Least favourable of {len(tested)}: {weakest.comparison}."] if len(tested) > 1 else []
     if row["verdict"] == "inconclusive" and weakest.verdict(alpha) == "contradicted":
         notes.append("It is not contradicted once the number of comparisons is allowed for.")
     if weakest.reference > 0:
-        notes.append(f"Relative difference {weakest.mean / weakest.reference:+.2%}.")
-    low, high = weakest.interval(alpha)
-    figures = {"paper_value": weakest.paper_value, "estimate": weakest.mean, "low": low, "high": high}
+        notes.append(f"Relative difference {weakest.gap.mean / weakest.reference:+.2%}.")
+    low, high = weakest.gap.interval(alpha)
+    figures = {"paper_value": weakest.paper_value, "estimate": weakest.gap.mean, "low": low, "high": high}
     return row | figures | {"note": " ".join(notes)}

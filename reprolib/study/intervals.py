@@ -9,21 +9,30 @@ from scipy import stats
 
 
 class Estimate(NamedTuple):
+    """A mean with its two standard errors, each with its degrees of freedom."""
+
     mean: float
-    error: float  # standard error
-    freedom: float  # degrees of freedom
+    repeat_error: float
+    repeat_freedom: float
+    unit_error: float
+    unit_freedom: float
 
     def interval(self, alpha: float = 0.05) -> tuple[float, float]:
-        reach = float(stats.t.ppf(1 - alpha / 2, self.freedom)) * self.error
+        """Each error gets its own t quantile.
+
+        Pooled degrees of freedom (Welch's) would be narrower, but give too many false verdicts when a few repeats
+        happen to agree.
+        """
+        quantiles = stats.t.ppf(1 - alpha / 2, [self.repeat_freedom, self.unit_freedom])
+        reach = float(np.hypot(*(quantiles * [self.repeat_error, self.unit_error])))
         return self.mean - reach, self.mean + reach
 
-    def minus_independent(self, other: "Estimate") -> "Estimate":
-        return _combine(self.mean - other.mean, [(self.error**2, self.freedom), (other.error**2, other.freedom)])
 
-    @staticmethod
-    def mean_of_independent(parts: Sequence["Estimate"]) -> "Estimate":
-        variances = [((part.error / len(parts)) ** 2, part.freedom) for part in parts]
-        return _combine(sum(part.mean for part in parts) / len(parts), variances)
+def weighted_sum(parts: Sequence[Estimate], weights: Sequence[float]) -> Estimate:
+    """Combine estimates from separate data sets."""
+    means, repeat_errors, repeat_freedoms, unit_errors, unit_freedoms = np.array(parts, dtype=float).T
+    repeat_error, unit_error = (float(np.linalg.norm(errors * weights)) for errors in (repeat_errors, unit_errors))
+    return Estimate(float(means @ weights), repeat_error, repeat_freedoms.min(), unit_error, unit_freedoms.min())
 
 
 def estimate(repeats: Sequence[pd.DataFrame]) -> Estimate:
@@ -40,11 +49,11 @@ def estimate(repeats: Sequence[pd.DataFrame]) -> Estimate:
     units, unit_of = np.unique(np.concatenate([table["unit"] for table in repeats]), return_inverse=True)
     mean, n_repeats, n_units = float(np.mean(means)), len(repeats), len(units)
     if min(n_repeats, n_units) < 2:
-        return Estimate(mean, np.inf, 1)
+        return Estimate(mean, np.inf, 1, np.inf, 1)
     by_unit = np.bincount(unit_of, weights=np.concatenate(influence)) / n_repeats
     between_units = float((by_unit**2).sum()) * n_units / (n_units - 1)
     between_repeats = float(np.var(means, ddof=1)) / n_repeats
-    return _combine(mean, [(between_units, n_units - 1), (between_repeats, n_repeats - 1)])
+    return Estimate(mean, between_repeats**0.5, n_repeats - 1, between_units**0.5, n_units - 1)
 
 
 def paired_difference(first: Sequence[pd.DataFrame], second: Sequence[pd.DataFrame]) -> Estimate:
@@ -55,10 +64,3 @@ def paired_difference(first: Sequence[pd.DataFrame], second: Sequence[pd.DataFra
             raise ValueError("Paired models must be measured on the same units.")
         differences.append(ours.assign(value=ours["value"].to_numpy(float) - theirs["value"].to_numpy(float)))
     return estimate(differences)
-
-
-def _combine(mean: float, parts: list[tuple[float, float]]) -> Estimate:
-    """Add (variance, degrees of freedom) parts by the Welch-Satterthwaite rule."""
-    variance = sum(part for part, _ in parts)
-    spread = sum(part**2 / freedom for part, freedom in parts)
-    return Estimate(mean, variance**0.5, variance**2 / spread if spread else 1.0)

@@ -19,9 +19,14 @@ Profile = Literal["quick", "standard", "full"]
 class Budget(NamedTuple):
     repeats: int
     trials: int
+    # For runs that the headline verdicts do not rest on: as-published and cold.
+    side_repeats: int
+
+    def repeats_for(self, protocol: str, recipe: str) -> int:
+        return self.side_repeats if protocol == "cold" or recipe == "as-published" else self.repeats
 
 
-BUDGETS: dict[Profile, Budget] = {"quick": Budget(3, 3), "standard": Budget(3, 12), "full": Budget(10, 50)}
+BUDGETS: dict[Profile, Budget] = {"quick": Budget(3, 3, 3), "standard": Budget(5, 12, 3), "full": Budget(10, 50, 10)}
 
 
 class Parameters(BaseModel):

@@ -4,7 +4,7 @@ import io
 import json
 import platform
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -19,14 +19,16 @@ from reprolib.study.cache import VERSIONS
 from reprolib.study.results import Results
 
 FORMAT = 1
+STANDARD_FILES = ("manifest.json", "metrics.csv", "intervals.csv", "trials.csv", "curves.csv", "units.parquet")
 TEXT_COLUMNS = ("dataset", "setting", "slice", "note", "missing")
 
 
-def check_folder(folder: Path) -> None:
-    """A run writes only to a folder that is new, empty, or holds an earlier run."""
+def check_folder(folder: Path, tables: Iterable[str]) -> None:
+    """Refuse a folder in which the standard files, or a chapter's ``tables``, would replace files that no run wrote."""
+    names = {*STANDARD_FILES, *(f"{table}.csv" for table in tables)}
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        foreign = [entry.name for entry in folder.iterdir() if entry.suffix in (".csv", ".json", ".parquet")]
+        foreign = [entry.name for entry in folder.iterdir() if entry.name in names]
     except OSError as error:
         raise InputError(f"results_dir cannot be {folder}: {error.strerror}.") from error
     if foreign and not _holds_a_run(folder):
@@ -37,7 +39,7 @@ def write_run(
     folder: Path, results: Results, manifest: Mapping[str, Any], tables: Mapping[str, pd.DataFrame], unit_ids: pd.Series
 ) -> list[str]:
     """Write the files that every chapter has, and its own ``tables``. Returns their names."""
-    check_folder(folder)
+    check_folder(folder, tables)
     standard = {"metrics": results.metrics(), "intervals": results.intervals(), **_tuning_tables(results)}
     named = {name: table.assign(dataset=manifest["dataset"])[["dataset", *table]] for name, table in standard.items()}
     record = {"format": FORMAT, **manifest, "models": _models(results), **_environment()}

@@ -47,7 +47,8 @@ def test_result_files_follow_the_contract(results, study):
     headers = {name: (results / f"{name}.csv").read_text().split("\n")[0] for name in ("metrics", "claims")}
     assert headers == {
         "metrics": "dataset,protocol,recipe,model,setting,slice,repeat,metric,value",
-        "claims": "claim,comparison,dataset,protocol,recipe,profile,paper_value,estimate,low,high,verdict,evidence,note",
+        "claims": "claim,comparison,dataset,protocol,recipe,profile,paper_value,estimate,low,high,verdict,evidence,"
+        "note",
     }
     text = (results / "manifest.json").read_text()
     manifest = json.loads(text)
@@ -116,7 +117,7 @@ def publish(results, folder, name, evidence, has, level=0.8, gap=0.1):
     manifest["parameters"]["profile"], manifest["data"]["has"] = "standard", has
     (copy / "manifest.json").write_text(json.dumps(manifest))
     for table, mean in (("comparisons.csv", gap), ("intervals.csv", level)):
-        read_csv(copy / table).assign(mean=mean, error=0.001, freedom=50).to_csv(copy / table, index=False)
+        read_csv(copy / table).assign(mean=mean, repeat_error=0.001, unit_error=0.001).to_csv(copy / table, index=False)
 
 
 def overall(folder):

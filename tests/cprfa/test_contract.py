@@ -12,7 +12,8 @@ from reprolib.cprfa.protocol import split
 from reprolib.metrics import binary
 
 every_model = pytest.mark.parametrize("name", MODELS)
-GRAPH_ONLY = {"random", "popularity", "adamic-adar"}
+# These two cannot see kind, material or colour.
+LEAST_AUC = {"popularity": 0.55, "adamic-adar": 0.55}
 
 
 def build(name, products, seed=0):
@@ -41,7 +42,7 @@ def fitted(products, stage):
 @every_model
 def test_it_finds_the_planted_structure(name, fitted, stage):
     area = auc(fitted(name), stage.pairs)
-    assert area == 0.5 if name == "random" else area > (0.55 if name in GRAPH_ONLY else 0.65)
+    assert area == 0.5 if name == "random" else area > LEAST_AUC.get(name, 0.65)
 
 
 @every_model

@@ -5,12 +5,12 @@ import pandas as pd
 import pytest
 
 from reprolib.study.claims import ALPHA, Arm, Claim, Comparison, Finding, findings, joint_verdict, judge, judge_across
-from reprolib.study.intervals import paired_difference
+from reprolib.study.intervals import Estimate, paired_difference
 from reprolib.study.results import Results, Run
 
 
-def finding(mean, error=1.0, **claimed):
-    return Finding("X1", f"gap of {mean}", mean, error, 1e6, **claimed)
+def finding(mean, **claimed):
+    return Finding("X1", f"gap of {mean}", Estimate(mean, 0, 2, 1, 1e6), **claimed)
 
 
 def simulated_verdicts(true_gap, seed_noise, unit_noise, n_studies):
@@ -21,7 +21,7 @@ def simulated_verdicts(true_gap, seed_noise, unit_noise, n_studies):
         lasting = rng.normal(0, unit_noise, 40)
         noise = rng.normal(0, seed_noise, (3, 1)) + rng.normal(0, 0.02, (3, 40))
         gap = paired_difference([frame.assign(value=true_gap + lasting + row) for row in noise], [frame] * 3)
-        verdicts[judge([Finding("X1", "gap", *gap)], n_claims=1)[-1]["verdict"]] += 1
+        verdicts[judge([Finding("X1", "gap", gap)], n_claims=1)[-1]["verdict"]] += 1
     return {verdict: count / n_studies for verdict, count in verdicts.items()}
 
 
@@ -29,10 +29,11 @@ def simulated_verdicts(true_gap, seed_noise, unit_noise, n_studies):
 def test_with_no_true_difference_false_verdicts_stay_within_the_level(seed_noise, unit_noise):
     n_studies = 1000
     false_share = 1 - simulated_verdicts(0, seed_noise, unit_noise, n_studies)["inconclusive"]
+    # Where all noise is the seeds', the level is exact, so allow for the simulation's own error.
     assert false_share <= ALPHA + 2 * (ALPHA * (1 - ALPHA) / n_studies) ** 0.5
 
 
-@pytest.mark.parametrize(("true_gap", "verdict"), [(0.25, "reproduced"), (-0.25, "contradicted")])
+@pytest.mark.parametrize(("true_gap", "verdict"), [(0.3, "reproduced"), (-0.3, "contradicted")])
 def test_a_planted_difference_is_found(true_gap, verdict):
     assert simulated_verdicts(true_gap, 0.02, 0.2, 100)[verdict] >= 0.9
 
@@ -76,6 +77,6 @@ def test_findings_come_from_results_and_say_what_is_missing():
             results.add(Run("paper", "tuned", model), repeat, rows)
     comparisons = (Comparison("a", "acc", Arm("new"), Arm("old")), Comparison("b", "acc", Arm("old"), 0.625))
     claim = Claim("X1", "New is better", comparisons, needs=frozenset({"image"}))
-    assert [one.mean for one in findings(claim, results, "paper", "tuned", {"image"})] == [0.25, -0.125]
+    assert [one.gap.mean for one in findings(claim, results, "paper", "tuned", {"image"})] == [0.25, -0.125]
     (row,) = judge(findings(claim, results, "paper", "tuned", set()), n_claims=1)
     assert (row["comparison"], row["verdict"]) == ("all", "untestable") and "image" in row["note"]

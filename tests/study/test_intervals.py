@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from reprolib.study.intervals import Estimate, estimate, paired_difference
+from reprolib.study.intervals import Estimate, estimate, paired_difference, weighted_sum
 
 
 def units(values, weights=1):
@@ -22,18 +22,15 @@ def test_identical_units_give_a_t_interval_over_repeats():
 
 
 def test_both_kinds_of_noise_add_up():
-    # Between units and between repeats the variance of the mean is 1 each, with one degree of freedom.
-    assert estimate([units([0, 2]), units([2, 4])]) == pytest.approx((2, 2**0.5, 2))
+    # Between repeats and between units the standard error is 1 each, with one degree of freedom: t is 12.706.
+    figure = estimate([units([0, 2]), units([2, 4])])
+    assert figure == pytest.approx((2, 1, 1, 1, 1))
+    assert figure.interval()[1] == pytest.approx(2 + 12.706 * 2**0.5, abs=1e-3)
 
 
-def test_independent_estimates_give_welch_s_interval():
-    first, second = [1.0, 2, 6], [0.0, 1, 1, 3, 2]
-    ours = estimate([units(first)] * 2).minus_independent(estimate([units(second)] * 2)).interval()
-    assert ours == pytest.approx(tuple(stats.ttest_ind(first, second, equal_var=False).confidence_interval()))
-
-
-def test_the_mean_of_independent_estimates():
-    assert Estimate.mean_of_independent([Estimate(1, 2, 5), Estimate(3, 2, 5)]) == pytest.approx((2, 2**0.5, 10))
+def test_estimates_from_separate_data_combine_with_the_fewer_degrees_of_freedom():
+    parts = [Estimate(5, 3, 2, 6, 90), Estimate(1, 4, 4, 8, 50)]
+    assert weighted_sum(parts, [1, -1]) == pytest.approx((4, 5, 2, 10, 50))
 
 
 def test_units_weigh_as_many_rows_as_they_have():

@@ -20,11 +20,13 @@ def test_long_text_is_shown_whole():
     assert "word " * 40 + "end" in display.table(pd.DataFrame({"note": ["word " * 40 + "end"]})).data
 
 
-@pytest.mark.parametrize("name", ["metrics.csv", "manifest.json"])
-def test_a_folder_of_other_people_s_files_is_refused(tmp_path, name):
+@pytest.mark.parametrize("name", ["metrics.csv", "manifest.json", "claims.csv"])
+def test_other_people_s_files_are_never_replaced(tmp_path, name):
+    (tmp_path / "notes.csv").write_text("kept")
+    check_folder(tmp_path, ["claims"])
     (tmp_path / name).write_text("{}")
     with pytest.raises(InputError, match=name):
-        check_folder(tmp_path)
+        check_folder(tmp_path, ["claims"])
 
 
 def test_a_full_disk_leaves_every_earlier_file_whole(tmp_path, monkeypatch):
