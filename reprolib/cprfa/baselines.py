@@ -1,4 +1,4 @@
-"""The paper's five baselines. Each reads what CPRFA reads, unless its name ends in ``-image``."""
+"""The paper's five baselines. Each gets all of CPRFA's modalities and θ, unless its name ends in ``-image``."""
 
 from abc import abstractmethod
 from typing import Any

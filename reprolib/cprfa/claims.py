@@ -48,7 +48,7 @@ CLAIMS = (
         needs=BOTH,
     ),
     Claim("C6", "Clothing has the highest accuracy and the lowest precision of the categories", needs=SEVERAL),
-    Claim("C7", "Music does worse than Clothing and Electronics", needs=SEVERAL, our_reading=True),
+    Claim("C7", "Music has a lower accuracy than Clothing and Electronics", needs=SEVERAL, our_reading=True),
     Claim(
         "C8",
         "Training as described converges within 30 epochs",
@@ -59,7 +59,8 @@ CLAIMS = (
         recipes=("as-published",),
     ),
 )
-# (metric, the category that is said to be higher, the lower one)
+# (metric, the category that is said to be higher, the lower one). The paper also calls Music's precision poor, but
+# C6 puts Clothing's lowest, so C7 is read as accuracy alone.
 BETWEEN_CATEGORIES = {
     "C6": [("acc", "clothing", other) for other in AMAZON[1:]]
     + [(metric, other, "clothing") for metric in ("precision@5", "precision@10") for other in AMAZON[1:]],
@@ -106,7 +107,9 @@ def _between_categories(
 ) -> tuple[list[Finding], dict[str, SavedRun]]:
     orderings = BETWEEN_CATEGORIES[claim.id]
     needed = [name for name in AMAZON if any(name in ordering for ordering in orderings)]
-    present = {name: run for run in runs.values() if (name := run.manifest["dataset"]) in needed}
+    # Of two runs on one category, the one with more kinds of features is nearer to the paper's.
+    by_features = sorted(runs.values(), key=lambda run: len(run.manifest["data"]["has"]))
+    present = {name: run for run in by_features if (name := run.manifest["dataset"]) in needed}
     faults = []
     if absent := [name for name in needed if name not in present]:
         faults.append(f"There is no run on {' or '.join(absent)}.")

@@ -115,9 +115,14 @@ def _demo(seed: int) -> Dataset:
 
 def _read_path(data: str, category: str) -> Dataset:
     path = data_path(data)
+    if not path.exists():
+        raise InputError(f"There is no file or folder at {data}. {choices(data, ['auto', 'demo', 'amazon', 'a path'])}")
     folder = open_folder(path)
     if path.is_file() and (match := re.fullmatch(r"meta_(.+)\.jsonl?", plain_name(path))):
         return _read_amazon(folder, match[1], data)
+    is_table = re.fullmatch(r"(items|links|sets)\.[ct]sv", plain_name(path).lower())
+    if path.is_file() and path.suffix.lower() != ".zip" and not is_table:
+        raise InputError(f"{path.name} is not a catalogue. Give a folder, a zip, its items.csv or a meta_<C> file.")
     if amazon.categories_in(folder) and not find_table(folder, "items"):
         return _read_amazon(folder, category, data)
     name = path.stem if path.suffix.lower() == ".zip" else Path(str(folder)).resolve().name

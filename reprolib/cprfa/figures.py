@@ -20,7 +20,7 @@ def degrees(chapter: Chapter) -> None:
         degree = np.bincount(catalogue.links[:, end], minlength=len(catalogue.items))
         at_least = np.bincount(degree)[::-1].cumsum()[::-1] / len(degree)
         ax.loglog(np.arange(1, len(at_least)), at_least[1:], style, label=label)
-    ax.set(xlabel="number of links", ylabel="share of products with at least as many")
+    ax.set(xlabel="number of links", ylabel="share with at least as many")
     for axis in (ax.xaxis, ax.yaxis):
         axis.set_major_formatter("{x:g}")
         axis.set_minor_formatter(NullFormatter())
@@ -38,6 +38,8 @@ def training_curves(chapter: Chapter) -> None:
     for ax, column, label in zip(axes, ("loss", "validation"), ("training loss", "validation accuracy"), strict=True):
         plots.lines(ax, curves[np.isfinite(curves["loss"])], "epoch", column, "model", curves["model"].unique())
         ax.set_ylabel(label)
+    # A distance can start far too large; above 1 a model is worse than guessing.
+    axes[0].set_ylim(0, min(axes[0].get_ylim()[1], 1))
     plots.legend(figure)
     plt.show()
 
@@ -63,13 +65,13 @@ def comparison(chapter: Chapter, by: str, metrics: Sequence[str], **where: Seque
 def attention(chapter: Chapter) -> None:
     modalities = chapter.attention.groupby("modality")
     figure, axes = plots.panels(len(modalities), share_y=True)
-    highest = max(2.0, chapter.attention["weight"].quantile(0.99))
+    lowest, highest = chapter.attention["weight"].quantile([0.01, 0.99])
     for ax, (modality, rows) in zip(axes, modalities, strict=True):
         weights = rows.pivot(index="pair", columns="coordinate", values="weight")
         weights = weights[weights.mean().sort_values(ascending=False).index]
-        image = ax.imshow(weights, aspect="auto", cmap="cividis", vmin=0, vmax=highest, interpolation="nearest")
+        image = ax.imshow(weights, aspect="auto", cmap="cividis", vmin=lowest, vmax=highest, interpolation="nearest")
         ax.set_xlabel(f"{modality} coordinates, by mean weight")
         ax.grid(False)
     axes[0].set_ylabel("held-out link")
-    figure.colorbar(image, ax=axes, label="α times d (1 is an equal share)", extend="max")
+    figure.colorbar(image, ax=axes, label="α times d (1 is an equal share)", extend="both")
     plt.show()

@@ -32,12 +32,15 @@ def refit_and_test(model: Model, stage: Stage, epochs: int, threshold: float, qu
 
 
 def follow_training(model: Model, stage: Stage, epochs: int, every: int) -> pd.DataFrame:
-    """Each query's accuracy at P = 0.5 after the first epoch and then every few."""
+    """Each query's accuracy at P = 0.5 after the first epoch and then every few.
+
+    A run that has diverged scores chance from then on: its frozen weights would look like convergence.
+    """
     query, candidate, label = stage.pairs
     training, tables = model.train(stage.training, epochs), []
     for epoch in range(1, epochs + 1):
-        next(training, np.nan)  # a run that has diverged keeps its last weights
+        diverged = np.isinf(next(training, np.inf))
         if epoch == 1 or epoch % every == 0:
-            right = binary.accuracy(label, model.score(query, candidate))
+            right = binary.accuracy(label, np.zeros(len(label)) if diverged else model.score(query, candidate))
             tables.append(by_query("", "validation-acc", query, right).assign(epoch=epoch))
     return pd.concat(tables, ignore_index=True)

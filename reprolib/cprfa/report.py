@@ -8,6 +8,7 @@ from IPython.display import HTML
 
 from reprolib.cprfa.chapter import PROTOCOLS, Chapter, counts
 from reprolib.cprfa.claims import CLAIMS, CONDITIONS
+from reprolib.cprfa.experiment import GRID
 from reprolib.cprfa.graph import Graph
 from reprolib.cprfa.lineup import ROLES, models_for
 from reprolib.study import display
@@ -77,12 +78,21 @@ def splits(chapter: Chapter) -> HTML:
 
 
 def limits(chapter: Chapter) -> HTML:
-    caps = chapter.limits
+    caps, budget = chapter.limits, chapter.budget
     return display.prose(
         f"In this run the text encoder reads {caps.tokens} tokens and bilstm {caps.lstm_tokens}. as-published tries "
-        f"each grid point for {caps.probe_epochs} epochs and trains for {caps.published_epochs}; tuned trains for at "
-        f"most {caps.tuned_epochs}. as-published and cold have {chapter.budget.side_repeats} repeats. "
-        f"In each repeat, up to {caps.queries:,} queries rank the whole catalogue."
+        f"{min(budget.trials, len(GRID))} of the grid's {len(GRID)} points for up to {caps.probe_epochs} epochs, and "
+        f"then trains for {caps.published_epochs}; tuned trains for at most {caps.tuned_epochs}. as-published and cold "
+        f"have {budget.side_repeats} repeats. In each repeat, up to {caps.queries:,} queries rank the whole catalogue."
+    )
+
+
+def precision_ties(chapter: Chapter) -> HTML:
+    list_lengths = np.unique(chapter.experiment.split("paper").test.pairs.query, return_counts=True)[1]
+    return display.prose(
+        f"A list of k candidates or fewer has the same precision@k in any order. In the first repeat that is so for "
+        f"{(list_lengths <= 5).mean():.0%} of the queries at k = 5 and {(list_lengths <= 10).mean():.0%} at k = 10, "
+        "which shrinks every difference in precision under this protocol."
     )
 
 

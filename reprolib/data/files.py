@@ -20,8 +20,6 @@ DECOMPRESSORS: dict[str, Callable[[Any], Any]] = {".gz": gzip.open, ".bz2": bz2.
 
 def open_folder(path: Path) -> Location:
     """The folder that holds the data: ``path``, a file's folder, or a zip's content without its wrapping folder."""
-    if not path.exists():
-        raise InputError(f"There is no file or folder at {path}.")
     if path.is_dir():
         return path
     if path.suffix.lower() != ".zip":

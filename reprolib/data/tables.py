@@ -31,19 +31,25 @@ def read_table(file: Location, required: Sequence[str]) -> pd.DataFrame:
     text = unicodedata.normalize("NFC", str(decoded))
     delimiter, header_line, header = _find_header(file, text, required)
     lines = islice(io.StringIO(text, newline=None), header_line, None)
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+    # In a TSV file a quote is an ordinary character, unless a spreadsheet has wrapped a whole cell in them.
+    is_tsv = delimiter == "\t"
+    reader = csv.reader(
+        lines, delimiter=delimiter, quotechar=None if is_tsv else '"', skipinitialspace=True, strict=True
+    )
     rows: dict[int, list[str]] = {}
     number = header_line + 1
     try:
         for fields in reader:
-            cells = [field.strip() for field in fields]
+            cells = [_unwrapped(field.strip()) if is_tsv else field.strip() for field in fields]
             if any(cells) and _column_names(cells) != header:
                 if len(cells) < len(header) or any(cells[len(header) :]):
                     raise line_error(file, number, f"{len(cells)} fields, but the header has {len(header)}")
                 rows[number] = cells[: len(header)]
             number = header_line + reader.line_num + 1
     except csv.Error as error:
-        raise line_error(file, number, f"a quote is misplaced or never closed ({error})") from error
+        raise line_error(
+            file, number, f"a quote is misplaced or never closed, or a cell is too long ({error})"
+        ) from error
     table = pd.DataFrame(list(rows.values()), index=list(rows), columns=header, dtype=str)
     for column in required:
         if (blank := table[column] == "").any():
@@ -60,6 +66,10 @@ def parse_number(text: object, file: Location, line: int, what: str) -> float:
     if not math.isfinite(number):
         raise line_error(file, line, f"the {what} {text!r} is not a number")
     return number
+
+
+def _unwrapped(cell: str) -> str:
+    return cell[1:-1].replace('""', '"').strip() if re.fullmatch(r'"(?:[^"]|"")*"', cell) else cell
 
 
 def _column_names(fields: Sequence[str]) -> list[str]:

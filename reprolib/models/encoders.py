@@ -29,9 +29,11 @@ def encode_texts(texts: Sequence[str], encoder: str, max_tokens: int, device: st
     load_model = cache(lambda: _model(encoder, device))
 
     def encode(rows: list[int]) -> torch.Tensor:
-        batch = tokenizer.pad({"input_ids": [tokens[row] for row in rows]}, return_tensors="pt").to(device)
+        with _using(encoder):
+            batch = tokenizer.pad({"input_ids": [tokens[row] for row in rows]}, return_tensors="pt").to(device)
+            hidden = load_model()(**batch).last_hidden_state
         mask = batch["attention_mask"].unsqueeze(-1)
-        return (load_model()(**batch).last_hidden_state * mask).sum(1) / mask.sum(1)
+        return (hidden * mask).sum(1) / mask.sum(1)
 
     keys = [hashlib.sha256(np.array(ids, dtype="<i8").tobytes()).digest() for ids in tokens]
     # Texts of one length share a batch, so little is spent on padding.
@@ -48,7 +50,7 @@ def token_ids(texts: Sequence[str], encoder: str, length: int) -> np.ndarray:
 
 def encode_photos(photos: Sequence[Location], encoder: str, device: str) -> np.ndarray:
     """The mean of the last layer over each photo's positions or patches."""
-    with _loading(encoder):
+    with _using(encoder):
         processor = transformers.AutoImageProcessor.from_pretrained(encoder)
     load_model = cache(lambda: _model(encoder, device))
 
@@ -56,7 +58,8 @@ def encode_photos(photos: Sequence[Location], encoder: str, device: str) -> np.n
         batch = processor([_open_photo(photos[row]) for row in rows], return_tensors="pt").to(device)
         pixels = batch["pixel_values"].contiguous(memory_format=torch.channels_last)
         # Not pooler_output: some checkpoints lack the pooler's weights, which would then be random.
-        hidden = load_model()(pixel_values=pixels).last_hidden_state
+        with _using(encoder):
+            hidden = load_model()(pixel_values=pixels).last_hidden_state
         return hidden.mean(dim=(2, 3) if hidden.ndim == 4 else 1)
 
     keys = [hashlib.sha256(_read(photo)).digest() for photo in photos]
@@ -90,30 +93,32 @@ def _identity(encoder: str) -> str:
             with file.open("rb") as stream:
                 digest.update(hashlib.file_digest(stream, "sha256").digest())
     else:
-        with _loading(encoder):
+        with _using(encoder):
             revision = Path(str(transformers.utils.cached_file(encoder, "config.json"))).parent.name
         digest.update(f"{encoder}@{revision}".encode())
     return digest.hexdigest()[:24]
 
 
 @contextmanager
-def _loading(encoder: str) -> Iterator[None]:
+def _using(encoder: str) -> Iterator[None]:
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     try:
         yield
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, TypeError) as error:
         cause = str(error).strip().splitlines()[0]
-        raise InputError(f"Could not load the encoder {encoder!r}; give a hub name or a folder. {cause}") from error
+        raise InputError(
+            f"Could not use the encoder {encoder!r}; give the hub name or folder of a plain one. {cause}"
+        ) from error
 
 
 def _tokenizer(encoder: str) -> Any:
-    with _loading(encoder):
+    with _using(encoder):
         return transformers.AutoTokenizer.from_pretrained(encoder)
 
 
 def _model(encoder: str, device: str) -> Any:
-    with _loading(encoder):
+    with _using(encoder):
         model = transformers.AutoModel.from_pretrained(encoder, dtype=torch.float32, use_safetensors=True)
     return model.to(device).eval()
 

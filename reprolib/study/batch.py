@@ -1,5 +1,6 @@
 """Run the chapters that a study file lists, and keep their notebooks and results beside it."""
 
+import os
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -47,6 +48,9 @@ def run_entry(entry: Entry, folder: Path) -> None:
 
 def execute(file: Path, parameters: dict[str, Any], working_folder: Path) -> nbformat.NotebookNode:
     """Run a notebook with papermill, and drop its records of this machine's paths and times."""
+    for name in ("REPROLIB_DATA", "REPROLIB_CACHE"):
+        if os.environ.get(name):  # the kernel starts in another folder
+            os.environ[name] = str(Path(os.environ[name]).expanduser().resolve())
     with tempfile.TemporaryDirectory() as scratch:
         output = Path(scratch, "out.ipynb")
         try:

@@ -38,6 +38,8 @@ def test_short_names_full_names_and_paths(root):
         ({"category": "musik"}, "Did you mean 'music'"),
         ({"data": "demo", "category": "clothng"}, "Did you mean 'clothing'"),
         ({"data": "nowhere.zip"}, "no file or folder at nowhere"),
+        ({"data": "demoo"}, "Did you mean 'demo'"),
+        ({"data": "amazon/ratings_Demo.csv", "category": "music"}, "not a catalogue"),
         ({"data": "."}, "neither an items"),
     ],
 )

@@ -5,6 +5,8 @@ import pandas as pd
 import pytest
 
 from reprolib.cprfa.experiment import Experiment
+from reprolib.cprfa.jobs import follow_training
+from reprolib.cprfa.model import Cprfa
 from reprolib.cprfa.neural import NeuralScorer
 from reprolib.cprfa.protocol import split
 from reprolib.study.results import Run
@@ -24,6 +26,18 @@ def test_other_test_links_change_no_choice(catalogue, products, protocol, model)
     run = Run(protocol, "tuned", model)
     assert first.chosen(run) == second.chosen(run)
     pd.testing.assert_frame_equal(first.tuned(run).trials, second.tuned(run).trials)
+
+
+def test_a_run_that_diverges_does_not_pass_for_converged(catalogue, products):
+    class Diverging(Cprfa):
+        def train(self, data, epochs):
+            yield from super().train(data, 10)
+            yield np.inf
+
+    model = Diverging(products, {"optimiser": "adam", "rate": 0.01, "rescaled": True}, 0)
+    units = follow_training(model, split(catalogue, "paper", 0, 0).validation, epochs=20, every=10)
+    accuracy = units.groupby("epoch")["value"].mean()
+    assert accuracy[10] > 0.7 and accuracy[20] == 0.5
 
 
 def test_a_second_run_trains_nothing_and_another_seed_does(catalogue, products, monkeypatch):

@@ -45,6 +45,12 @@ def test_files_as_people_save_them_give_the_same_digest(tmp_path, items):
     assert read_catalogue(write(tmp_path / "saved", items=items, links=LINKS)).digest() == clean.digest()
 
 
+def test_quotes_in_a_tsv_file_swallow_no_rows(tmp_path):
+    items = 'item_id\ttitle\n007\t"Oak table\n7\t"Heroes" LP\nb\tShelf 12"\nc\t"Rug, 5"" pile"\n'
+    titles = read_catalogue(write(tmp_path, items=items, links=LINKS)).items["title"].tolist()
+    assert titles == ['"Oak table', '"Heroes" LP', 'Shelf 12"', 'Rug, 5" pile']
+
+
 def test_a_zip_with_sets_ratings_and_photos(tmp_path):
     with zipfile.ZipFile(tmp_path / "shop.zip", "w") as archive:
         archive.writestr("__MACOSX/._shop", "")

@@ -64,5 +64,5 @@ def test_photos_are_cached_by_content_and_a_bad_one_is_named(image_encoder, tmp_
 
 
 def test_a_folder_without_a_model_is_named(tmp_path):
-    with pytest.raises(InputError, match="Could not load the encoder"):
+    with pytest.raises(InputError, match="Could not use the encoder"):
         encoders.encode_texts(TEXTS, str(tmp_path), 16, "cpu")
