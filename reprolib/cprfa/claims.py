@@ -80,7 +80,8 @@ def judge_study(runs: Mapping[str, SavedRun]) -> pd.DataFrame:
             else:
                 deciding = {name: run for name, run in counted.items() if _decides(run.manifest, claim)}
                 by_dataset = {name: _findings(run, claim, protocol, recipe) for name, run in deciding.items()}
-                nothing = [Finding(claim.id, missing="No standard or full run on real data can decide it.")]
+                with_what = " with both images and text" if claim.needs == BOTH else " from Amazon"
+                nothing = [Finding(claim.id, missing=f"There is no standard or full run on real data{with_what}.")]
                 judged = judge_across(by_dataset, len(CLAIMS)) if deciding else judge(nothing, len(CLAIMS))
             for row in judged:
                 own = {name: run for name, run in deciding.items() if name == row["comparison"]}

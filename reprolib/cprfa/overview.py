@@ -48,6 +48,7 @@ class Overview:
         """The paper's average gains beside ours on the Amazon sets, in points and as a share of the rival's figure."""
         rows = self._stacked("comparisons").query("protocol == 'paper' and evidence != 'stand-in'")
         rows = rows.dropna(subset="paper_value").assign(relative=lambda found: found["mean"] / found["reference"])
+        rows = rows.sort_values("comparison", kind="stable")
         by_comparison = rows.groupby(["comparison", "paper_value", "recipe"], sort=False)
         table = []
         for (comparison, claimed, recipe), found in by_comparison:
@@ -71,7 +72,7 @@ class Overview:
         rows["comparison"] = rows["comparison"].str.replace(r"^acc (of )?", "", regex=True)
         conditions = [", ".join(condition) for condition in CONDITIONS]
         rows = rows.sort_values("under", key=lambda column: column.map(conditions.index), kind="stable")
-        rows["under"] = "accuracy difference: " + rows["under"]
+        rows["under"] = rows["under"] + ": difference in accuracy"
         plots.dots(rows, by="dataset", panel="under", y="comparison", zero_line=True)
 
     def plot_scores(self, metric: str, models: Sequence[str]) -> None:

@@ -87,6 +87,17 @@ def limits(chapter: Chapter) -> HTML:
     )
 
 
+def epoch_cap(chapter: Chapter) -> HTML:
+    names = [
+        run.model
+        for run, tuned in chapter.results.tuning.items()
+        if run[:2] == ("paper", "tuned") and tuned.best["epoch"] == chapter.limits.tuned_epochs
+    ]
+    return display.prose(
+        f"At their best in the last epoch allowed, and so likely to gain from more: {', '.join(names) or 'none'}."
+    )
+
+
 def precision_ties(chapter: Chapter) -> HTML:
     list_lengths = np.unique(chapter.experiment.split("paper").test.pairs.query, return_counts=True)[1]
     return display.prose(

@@ -79,7 +79,7 @@ class Finding(NamedTuple):
 
 def findings(claim: Claim, results: Results, protocol: str, recipe: str, available: set[str]) -> list[Finding]:
     if lacking := claim.needs - available:
-        return [Finding(claim.id, missing=f"Needs {' and '.join(sorted(lacking))}, which this run lacks.")]
+        return [Finding(claim.id, missing=f"This run lacks: {', '.join(sorted(lacking))}.")]
     found = []
     for comparison in (comparison for comparison in claim.comparisons if comparison.needs <= available):
         first, metric = Run(protocol, recipe, *comparison.first), comparison.metric

@@ -26,7 +26,7 @@ def legend(figure: Figure) -> None:
     entries = {
         label: handle for ax in figure.axes for handle, label in zip(*ax.get_legend_handles_labels(), strict=True)
     }
-    figure.legend(entries.values(), entries, loc="outside upper center", ncols=min(len(entries), 5), frameon=False)
+    figure.legend(entries.values(), entries, loc="outside upper center", ncols=min(len(entries), 6), frameon=False)
 
 
 def dots(rows: pd.DataFrame, by: str, panel: str = "metric", y: str = "model", zero_line: bool = False) -> None:
@@ -63,13 +63,13 @@ def lines(ax: Axes, rows: pd.DataFrame, x: str, y: str, by: str, order: Sequence
 
 
 def _frame(ax: Axes, rows: pd.DataFrame, zero_line: bool) -> None:
-    """One very wide interval runs off the panel rather than squeezing all the others."""
-    means = np.append(rows["mean"], [0] * zero_line)
+    """A very wide interval runs off the panel rather than squeezing all the others."""
+    anchors = np.append(rows["mean"], [0] * zero_line)
     if zero_line:
         ax.axvline(0, color="0.25", linewidth=0.9)
-    span = max(np.ptp(means), 2 * float((rows["high"] - rows["low"]).median()), 1e-3)
-    if np.isfinite(span):
-        left = max(min(rows["low"].min(), means.min()), means.min() - span / 2)
-        right = min(max(rows["high"].max(), means.max()), means.max() + span / 2)
-        ax.set_xlim(left - span / 20, right + span / 20)
-    ax.locator_params(axis="x", nbins=5)
+    widths = rows["high"] - rows["low"]
+    ordinary = rows[np.isfinite(widths) & (widths <= max(np.ptp(anchors) / 2, 4 * widths.median()))]
+    ends = np.concatenate([anchors, ordinary["low"], ordinary["high"]])
+    margin = max(np.ptp(ends), 1e-3) / 20
+    ax.set_xlim(ends.min() - margin, ends.max() + margin)
+    ax.locator_params(axis="x", nbins=4)

@@ -1,0 +1,16 @@
+# The study's runs. `reprolib study book/study.yml` repeats them; paths are relative to REPROLIB_DATA.
+- chapter: cprfa
+  name: music
+  parameters: {data: ./amazon, category: music, profile: standard}
+- chapter: cprfa
+  name: clothing
+  parameters: {data: ./amazon, category: clothing, profile: standard}
+- chapter: cprfa
+  name: cell_phones
+  parameters: {data: ./amazon, category: cell_phones, profile: standard, max_links: 40000}
+- chapter: cprfa
+  name: mango
+  parameters: {data: mango.zip, profile: standard, max_links: 25000}
+- chapter: cprfa
+  name: ikea
+  parameters: {data: ikea.zip, profile: standard, max_links: 25000}
