@@ -7,6 +7,8 @@ parts:
         sections:
           - file: book/chapters/cprfa/music
             title: Music
+          - file: book/chapters/cprfa/clothing
+            title: Clothing
       - file: book/method
   - caption: Manual
     chapters:
