@@ -62,6 +62,7 @@ def execute(file: Path, parameters: dict[str, Any], working_folder: Path) -> nbf
         notebook = nbformat.read(output, as_version=4)
     notebook.metadata.pop("papermill")
     for cell in notebook.cells:
+        cell.source = cell.source.rstrip()  # papermill ends its cell with a blank line, which fails the format check
         cell.metadata = {key: value for key, value in cell.metadata.items() if key not in ("papermill", "execution")}
     return notebook
 
