@@ -26,6 +26,8 @@ LIKELY = [(5e-3, 0.1), (1e-5, 0.01), (1e-3, 0.1), (1e-2, 0.1), (5e-4, 0.1), (1e-
 LIKELY += [(rate, 0.01) for rate in (1e-2, 5e-3, 1e-3, 5e-4, 1e-4, 5e-5)]
 RATES = (0.1, 0.05, 0.01, 5e-3, 1e-3, 5e-4, 1e-4, 5e-5, 1e-5, 5e-6, 1e-6)
 GRID = list(dict.fromkeys(LIKELY + [(rate, deviation) for rate in RATES for deviation in (0.1, 0.01, 0.001)]))
+# On wide features a distance diverges at nearly all of the likely points; these are then tried as well.
+CAUTIOUS = [(rate, deviation) for deviation in (0.001, 0.01) for rate in (5e-6, 1e-6, 1e-5, 5e-5)]
 
 
 class Experiment:
@@ -97,7 +99,7 @@ class Experiment:
         suggest, role = MODELS[run.model].scorer.suggest, ROLES[run.model]
         fixed: list[Settings] = [{}]
         if published:
-            fixed, suggest = [{"rate": rate, "deviation": spread} for rate, spread in GRID[: self.budget.trials]], None
+            fixed, suggest = _as_settings(GRID[: self.budget.trials]), None
         elif role == "ablation":
             # An ablation keeps the full model's settings, and picks only its own epochs and threshold.
             fixed, suggest = [self.tuned(run._replace(model="cprfa")).settings], None
@@ -108,4 +110,12 @@ class Experiment:
             return jobs.validate(self.build(run, settings), self.split(run.protocol).validation, epochs, not published)
 
         seed, key = derive_seed(self.seed, "tuning"), self._key_of(jobs.validate, run)
-        return tune(attempt, fixed, suggest, trials=self.budget.trials, epochs=epochs, seed=seed, key=key)
+        search = partial(tune, attempt, suggest=suggest, trials=self.budget.trials, epochs=epochs, seed=seed, key=key)
+        tuned = search(fixed)
+        if published and (tuned.trials["validation"] > 0).sum() < 2:
+            return search(fixed + [point for point in _as_settings(CAUTIOUS[: len(fixed)]) if point not in fixed])
+        return tuned
+
+
+def _as_settings(points: list[tuple[float, float]]) -> list[Settings]:
+    return [{"rate": rate, "deviation": deviation} for rate, deviation in points]
