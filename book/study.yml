@@ -10,7 +10,7 @@
   parameters: {data: ./amazon, category: cell_phones, profile: standard, max_links: 40000}
 - chapter: cprfa
   name: mango
-  parameters: {data: mango.zip, profile: standard, max_links: 25000}
+  parameters: {data: mango.zip, profile: standard, max_links: 15000}
 - chapter: cprfa
   name: ikea
   parameters: {data: ikea.zip, profile: standard, max_links: 25000}

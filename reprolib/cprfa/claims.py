@@ -6,11 +6,11 @@ from typing import Any
 import pandas as pd
 
 from reprolib.cprfa.products import BOTH
-from reprolib.study.claims import Arm, Claim, Comparison, Finding, claims_table, judge, judge_across
+from reprolib.study import across
+from reprolib.study.claims import Arm, Claim, Comparison, Finding, claims_table, judge
 from reprolib.study.intervals import Estimate, weighted_sum
 from reprolib.study.result_files import SavedRun
 
-CONDITIONS = [("paper", "as-published"), ("paper", "tuned"), ("strict", "tuned")]
 SEVERAL = frozenset({"several Amazon categories with the same kinds of features"})
 AMAZON = ("clothing", "cell_phones", "electronics", "movies", "music")
 CPRFA = Arm("cprfa")
@@ -56,7 +56,7 @@ CLAIMS = (
             Comparison("30 more epochs gain under 0.005", "validation-acc", AT_60, AT_30, -float("inf"), 0.005),
             Comparison("above chance after 30 epochs", "validation-acc", AT_30, 0.5),
         ),
-        recipes=("as-published",),
+        conditions=(("paper", "as-published"),),
     ),
 )
 # (metric, the category that is said to be higher, the lower one). The paper also calls Music's precision poor, but
@@ -70,37 +70,26 @@ BETWEEN_CATEGORIES = {
 
 def judge_study(runs: Mapping[str, SavedRun]) -> pd.DataFrame:
     """Verdicts across catalogues. Amazon's decide every claim that they can; stand-ins only those that need images."""
-    counted = {name: run for name, run in runs.items() if _counts(run.manifest)}
-    rows: list[dict[str, Any]] = []
+    counted, rows = across.counted(runs), []
     for claim in CLAIMS:
-        for protocol, recipe in (condition for condition in CONDITIONS if condition[1] in claim.recipes):
+        for condition in claim.conditions:
             if claim.id in BETWEEN_CATEGORIES:
-                found, deciding = _between_categories(claim, counted, protocol, recipe)
-                judged = judge(found, len(CLAIMS))
+                found, deciding = _between_categories(claim, counted, *condition)
+                rows += across.labelled(judge(found, len(CLAIMS)), condition, deciding)
             else:
                 deciding = {name: run for name, run in counted.items() if _decides(run.manifest, claim)}
-                by_dataset = {name: _findings(run, claim, protocol, recipe) for name, run in deciding.items()}
-                with_what = " with both images and text" if claim.needs == BOTH else " from Amazon"
-                nothing = [Finding(claim.id, missing=f"There is no standard or full run on real data{with_what}.")]
-                judged = judge_across(by_dataset, len(CLAIMS)) if deciding else judge(nothing, len(CLAIMS))
-            for row in judged:
-                own = {name: run for name, run in deciding.items() if name == row["comparison"]}
-                rows.append({**row, "protocol": protocol, "recipe": recipe, **_labels(own or deciding, row)})
+                with_what = "with both images and text" if claim.needs == BOTH else "from Amazon"
+                missing = f"There is no standard or full run on real data {with_what}."
+                rows += across.verdicts(claim, condition, deciding, len(CLAIMS), missing)
+    with_images = {name for name, run in counted.items() if "image" in run.manifest["data"]["has"]}
+    for row in rows:
+        if row["dataset"] and with_images.isdisjoint(row["dataset"].split("+")):
+            row["note"] += " Text only: these copies have no images."
     return claims_table(rows)
-
-
-def _counts(manifest: Mapping[str, Any]) -> bool:
-    return manifest["evidence"] in ("original", "subset", "stand-in") and manifest["parameters"]["profile"] != "quick"
 
 
 def _decides(manifest: Mapping[str, Any], claim: Claim) -> bool:
     return claim.needs <= set(manifest["data"]["has"]) and (manifest["evidence"] != "stand-in" or claim.needs == BOTH)
-
-
-def _findings(run: SavedRun, claim: Claim, protocol: str, recipe: str) -> list[Finding]:
-    table = run.table("comparisons")
-    rows = table[(table["claim"] == claim.id) & (table["protocol"] == protocol) & (table["recipe"] == recipe)]
-    return [Finding.from_row(row) for row in rows.to_dict("records")]
 
 
 def _between_categories(
@@ -130,15 +119,3 @@ def _between_categories(
         gap = weighted_sum([figure(high, metric), figure(low, metric)], [1, -1])
         found.append(Finding(claim.id, f"{metric} on {high} over {low}", gap))
     return found, present
-
-
-def _labels(runs: Mapping[str, SavedRun], row: Mapping[str, Any]) -> dict[str, str]:
-    manifests = [run.manifest for run in runs.values()]
-    no_images = manifests and all("image" not in manifest["data"]["has"] for manifest in manifests)
-    evidence = {manifest["evidence"] for manifest in manifests}
-    return {
-        "dataset": "+".join(runs),
-        "profile": "+".join(sorted({manifest["parameters"]["profile"] for manifest in manifests})),
-        "evidence": next((label for label in ("stand-in", "subset", "original") if label in evidence), ""),
-        "note": row["note"] + (" Text only: these copies have no images." if no_images else ""),
-    }

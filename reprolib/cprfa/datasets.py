@@ -1,8 +1,7 @@
 """From the ``data`` and ``category`` parameters to a catalogue and its features."""
 
-import os
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +19,7 @@ from reprolib.errors import InputError
 from reprolib.models import encoders
 from reprolib.seeds import generator
 from reprolib.storage import cache_dir
+from reprolib.study.chapter import Dataset
 from reprolib.study.parameters import choices, data_path, data_root
 
 CATEGORIES = {
@@ -39,19 +39,8 @@ KNOWN: dict[str, tuple[str, str]] = {
 }
 
 
-@dataclass(frozen=True)
-class Dataset:
-    name: str
-    evidence: str
-    data: str  # the value of the parameter that selects it, never "auto"
-    catalogue: Catalogue
-
-
-def load(parameters: CprfaParameters) -> Dataset:
-    data, category = parameters.data, parameters.category
-    # Set by the notebook tests, which must run on demo data whatever the machine holds.
-    if data == "auto" and os.environ.get("REPROLIB_AUTO_IS_DEMO"):
-        data = "demo"
+def load(parameters: CprfaParameters) -> Dataset[Catalogue]:
+    data, category = parameters.asked_data, parameters.category
     if data == "auto":
         root = data_root()
         places = {"./amazon": root / "amazon", str(root.resolve()): root} if root else {}
@@ -107,13 +96,13 @@ def encode(catalogue: Catalogue, parameters: CprfaParameters, limits: Limits) ->
     return Products(catalogue.items, features, tokens, *quality(catalogue.ratings, len(ids), parameters.good_rating))
 
 
-def _demo(seed: int) -> Dataset:
+def _demo(seed: int) -> Dataset[Catalogue]:
     folder = cache_dir("demo", f"cprfa-{seed}")
     demo.write(folder, seed)
     return Dataset("demo", "synthetic", "demo", amazon.read_category(folder, demo.CATEGORY))
 
 
-def _read_path(data: str, category: str) -> Dataset:
+def _read_path(data: str, category: str) -> Dataset[Catalogue]:
     path = data_path(data)
     if not path.exists():
         raise InputError(f"There is no file or folder at {data}. {choices(data, ['auto', 'demo', 'amazon', 'a path'])}")
@@ -129,15 +118,15 @@ def _read_path(data: str, category: str) -> Dataset:
     return _recognised(Dataset(name, "own", data, read_catalogue(folder)))
 
 
-def _read_amazon(folder: Location, category: str, data: str, evidence: str = "own") -> Dataset:
+def _read_amazon(folder: Location, category: str, data: str, evidence: str = "own") -> Dataset[Catalogue]:
     full_name = _full_name(category)
     if full_name not in amazon.categories_in(folder):
         raise _missing_category(folder, category)
     return _recognised(Dataset(_short_name(full_name), evidence, data, amazon.read_category(folder, full_name)))
 
 
-def _recognised(dataset: Dataset) -> Dataset:
-    name, evidence = KNOWN.get(dataset.catalogue.digest()[:16], (dataset.name, dataset.evidence))
+def _recognised(dataset: Dataset) -> Dataset[Catalogue]:
+    name, evidence = KNOWN.get(dataset.content.digest()[:16], (dataset.name, dataset.evidence))
     return replace(dataset, name=name, evidence=evidence)
 
 

@@ -14,7 +14,7 @@ from reprolib.study import plots
 
 
 def degrees(chapter: Chapter) -> None:
-    catalogue = chapter.catalogue
+    catalogue = chapter.used
     figure, (ax,) = plots.panels()
     for end, label, style in ((0, "links from a product", "-"), (1, "links to a product", "--")):
         degree = np.bincount(catalogue.links[:, end], minlength=len(catalogue.items))

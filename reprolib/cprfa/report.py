@@ -6,49 +6,28 @@ import numpy as np
 import pandas as pd
 from IPython.display import HTML
 
-from reprolib.cprfa.chapter import PROTOCOLS, Chapter, counts
-from reprolib.cprfa.claims import CLAIMS, CONDITIONS
+from reprolib.cprfa.chapter import PROTOCOLS, Chapter
 from reprolib.cprfa.experiment import GRID
 from reprolib.cprfa.graph import Graph
 from reprolib.cprfa.lineup import ROLES, models_for
-from reprolib.study import display
-from reprolib.study.intervals import Estimate
+from reprolib.study import display, report
+from reprolib.study.claims import CONDITIONS
 from reprolib.study.results import Run
 
-EVIDENCE = {
-    "original": "This is the paper's own data.",
-    "subset": "This is part of the paper's data, so a verdict here does not show that the paper's numbers are wrong.",
-    "stand-in": "This is real data that the paper did not use: it speaks about the method, not the paper's numbers.",
-    "own": "This data is not one of the known sets: its verdicts speak about this catalogue alone.",
-    "synthetic": "The data is made up, with planted structure. It shows that the pipeline works and is no evidence "
-    "about the paper. To download the real data and run on it:",
-}
-REAL_DATA_COMMAND = "papermill notebooks/cprfa.ipynb out.ipynb -p data amazon -p category clothing"
 GRAPH_MODELS = ("random", "popularity", "adamic-adar", "recommended")
 
 
 def banner(chapter: Chapter) -> HTML:
-    dataset, budget, is_demo = chapter.dataset, chapter.budget, chapter.evidence == "synthetic"
-    facts = [f"Profile {chapter.profile}: {budget.repeats} repeats, and {budget.trials} trials for each model."]
-    if chapter.profile == "quick":
-        facts.append("A quick run is a preview: its models are undertrained.")
-    if chapter.is_capped:
-        used, read = counts(chapter.catalogue), counts(dataset.catalogue)
-        facts.append(
-            f"To fit the budget it uses dense neighbourhoods with {used['products']:,} of the {read['products']:,} "
-            f"products and {used['links']:,} of the {read['links']:,} links."
-        )
-    headline = "Demo data: no evidence" if is_demo else f"Data: {dataset.name}. Evidence: {chapter.evidence}"
-    command = REAL_DATA_COMMAND if is_demo else ""
-    return display.notice(headline, " ".join(facts), EVIDENCE[chapter.evidence], command=command)
+    subset = f"dense neighbourhoods with {report.share_used(chapter, ['products', 'links'])}"
+    return report.banner(chapter, subset, "-p data amazon -p category clothing")
 
 
 def data_summary(chapter: Chapter) -> HTML:
-    catalogue, products = chapter.catalogue, chapter.experiment.products
+    catalogue, products = chapter.used, chapter.experiment.products
     query, candidate = catalogue.links.T
     graph = Graph(catalogue.links, np.ones(len(products), dtype=bool), matched=False)
     images = products.features.get("image")
-    facts = {name: f"{count:,}" for name, count in counts(catalogue).items()} | {
+    facts = {name: f"{count:,}" for name, count in chapter.counts(catalogue).items()} | {
         "products with a link": f"{len(np.unique(catalogue.links)):,}",
         "products with a title": f"{(catalogue.items['title'] != '').sum():,}",
         "products with an image": f"{0 if images is None else (~np.isnan(images[:, 0])).sum():,}",
@@ -122,7 +101,7 @@ def ablations(chapter: Chapter) -> HTML:
         for protocol, recipe in CONDITIONS:
             full, ablated = Run(protocol, recipe, "cprfa"), Run(protocol, recipe, name)
             if chapter.results.has(full, metric, slice_name):
-                row[f"{protocol}, {recipe}"] = _gap(chapter.results.difference(full, ablated, metric, slice_name))
+                row[f"{protocol}, {recipe}"] = report.gap(chapter.results.difference(full, ablated, metric, slice_name))
         rows.append(row)
     return display.table(pd.DataFrame(rows))
 
@@ -148,18 +127,6 @@ def examples(chapter: Chapter) -> HTML:
     )
 
 
-def verdicts(chapter: Chapter) -> HTML:
-    return display.table(display.verdict_overview(CLAIMS, chapter.judge()[0]))
-
-
-def verdict_details(chapter: Chapter, protocol: str, recipe: str) -> HTML:
-    judged = chapter.judge()[0]
-    rows = judged[(judged["protocol"] == protocol) & (judged["recipe"] == recipe)]
-    # A claim of one comparison would say the same thing twice.
-    repeats = (rows["comparison"] == "all") & (rows.groupby("claim")["comparison"].transform("size") == 2)
-    return display.table(display.verdict_details(rows[~repeats]))
-
-
 def advice(chapter: Chapter) -> HTML:
     results, names = chapter.results, models_for(chapter.experiment.products, "tuned")
     others = [name for name in names if name != "recommended"]
@@ -173,11 +140,9 @@ def advice(chapter: Chapter) -> HTML:
         level = {name: results.estimate(Run(protocol, "tuned", name), metric).mean for name in names}
         best = max(rivals, key=level.__getitem__)
         gap = results.difference(Run(protocol, "tuned", "recommended"), Run(protocol, "tuned", best), metric)
-        low, high = gap.interval()
-        standing = "ahead of" if low > 0 else "behind" if high < 0 else "not distinguishable from"
         paragraphs.append(
-            f"{title}, recommended scores {level['recommended']:.3f} and cprfa {level['cprfa']:.3f}. It is {standing} "
-            f"the best {kind}, {best}, at {level[best]:.3f}: a difference of {_gap(gap)}."
+            f"{title}, recommended scores {level['recommended']:.3f} and cprfa {level['cprfa']:.3f}. It is "
+            f"{report.standing(gap)} the best {kind}, {best}, at {level[best]:.3f}: a difference of {report.gap(gap)}."
         )
     return display.prose(*paragraphs)
 
@@ -186,18 +151,6 @@ def costs(chapter: Chapter) -> HTML:
     results, rows = chapter.results, []
     for name in models_for(chapter.experiment.products, "tuned"):
         run = Run("strict", "tuned", name)
-        tuned = results.tuning[run]
-        rows.append(
-            {
-                "model": name,
-                "strict AUC": f"{results.estimate(run, 'auc').mean:.3f}",
-                "trials": len(tuned.trials),
-                "CPU seconds to tune": f"{tuned.seconds:,.1f}",
-                "to refit and test once": f"{np.mean(list(results.seconds[run].values())):,.1f}",
-            }
-        )
+        figure = {"model": name, "strict AUC": f"{results.estimate(run, 'auc').mean:.3f}"}
+        rows.append(figure | report.cost(results.tuning[run], results.seconds[run]))
     return display.table(pd.DataFrame(rows))
-
-
-def _gap(difference: Estimate) -> str:
-    return display.with_interval(difference.mean, *difference.interval(), signed=True)

@@ -17,6 +17,9 @@ CLAIM_COLUMNS = [
     *("estimate", "low", "high", "verdict", "evidence", "note"),
 ]
 
+Condition = tuple[str, str]  # a protocol and a recipe
+CONDITIONS = (("paper", "as-published"), ("paper", "tuned"), ("strict", "tuned"))
+
 
 class Arm(NamedTuple):
     model: str
@@ -35,6 +38,7 @@ class Comparison:
     below: float = math.inf
     paper_value: float = math.nan
     needs: frozenset[str] = frozenset()  # left out where the data lacks these
+    slice: str = ""
 
 
 @dataclass(frozen=True)
@@ -43,7 +47,7 @@ class Claim:
     statement: str
     comparisons: tuple[Comparison, ...] = ()
     needs: frozenset[str] = frozenset()  # untestable where the data lacks these
-    recipes: tuple[str, ...] = ("as-published", "tuned")
+    conditions: tuple[Condition, ...] = CONDITIONS
     our_reading: bool = False  # the paper says it only loosely, which tables mark with †
 
 
@@ -82,12 +86,12 @@ def findings(claim: Claim, results: Results, protocol: str, recipe: str, availab
         return [Finding(claim.id, missing=f"This run lacks: {', '.join(sorted(lacking))}.")]
     found = []
     for comparison in (comparison for comparison in claim.comparisons if comparison.needs <= available):
-        first, metric = Run(protocol, recipe, *comparison.first), comparison.metric
+        first, measured = Run(protocol, recipe, *comparison.first), (comparison.metric, comparison.slice)
         if isinstance(comparison.second, Arm):
             second = Run(protocol, recipe, *comparison.second)
-            gap, reference = results.difference(first, second, metric), results.estimate(second, metric).mean
+            gap, reference = results.difference(first, second, *measured), results.estimate(second, *measured).mean
         else:
-            level, reference = results.estimate(first, metric), comparison.second
+            level, reference = results.estimate(first, *measured), comparison.second
             gap = level._replace(mean=level.mean - reference)
         claimed = (comparison.above, comparison.below, reference, comparison.paper_value)
         found.append(Finding(claim.id, comparison.name, gap, *claimed))

@@ -70,6 +70,11 @@ class Parameters(BaseModel):
         names = [name for name in names if not name.startswith("PAPERMILL_")]
         return cls.checked({name: namespace[name] for name in [*cls.model_fields, *names]})
 
+    @property
+    def asked_data(self) -> str:
+        # Set by the notebook tests, which must run on demo data whatever the machine holds.
+        return "demo" if self.data == "auto" and os.environ.get("REPROLIB_AUTO_IS_DEMO") else self.data
+
     def profile_for(self, evidence: str) -> Profile:
         if self.profile != "auto":
             return self.profile

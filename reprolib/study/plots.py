@@ -55,6 +55,8 @@ def lines(ax: Axes, rows: pd.DataFrame, x: str, y: str, by: str, order: Sequence
     """A line for each value of ``by``, with a band where the rows have ``low`` and ``high``."""
     for number, group in enumerate(rows[by].unique() if order is None else order):
         shown, colour = rows[rows[by] == group], COLOURS[number % len(COLOURS)]
+        if shown.empty:
+            continue
         ax.plot(shown[x], shown[y], marker=MARKERS[number % len(MARKERS)], markersize=3.5, color=colour, label=group)
         if "low" in shown:
             ax.fill_between(shown[x], shown["low"], shown["high"], color=colour, alpha=0.2, linewidth=0)

@@ -16,7 +16,7 @@ import pandas as pd
 from reprolib.errors import InputError
 from reprolib.storage import write_files
 from reprolib.study.cache import VERSIONS
-from reprolib.study.results import Results
+from reprolib.study.results import Results, Run
 
 FORMAT = 1
 STANDARD_FILES = ("manifest.json", "metrics.csv", "intervals.csv", "trials.csv", "curves.csv", "units.parquet")
@@ -88,8 +88,7 @@ def _holds_a_run(folder: Path) -> bool:
 
 def _tuning_tables(results: Results) -> dict[str, pd.DataFrame]:
     def stacked(tables: dict[Any, pd.DataFrame]) -> pd.DataFrame:
-        keyed = {run[:3]: table for run, table in tables.items()}
-        return pd.concat(keyed, names=["protocol", "recipe", "model", None]).reset_index(level=[0, 1, 2])
+        return pd.concat(tables, names=[*Run._fields, None]).reset_index(level=Run._fields)
 
     trials = stacked({run: tuned.trials for run, tuned in results.tuning.items()})
     curves = stacked({run: tuned.curve for run, tuned in results.tuning.items()})
@@ -105,9 +104,7 @@ def _models(results: Results) -> list[dict[str, Any]]:
             "tuning_seconds": round(tuned.seconds, 1) if tuned else 0,
             "seconds_per_repeat": round(float(np.mean(list(results.seconds[run].values()))), 1),
         }
-        records.append(
-            {"protocol": run.protocol, "recipe": run.recipe, "model": run.model, "settings": settings} | costs
-        )
+        records.append(run._asdict() | {"settings": settings} | costs)
     return records
 
 
@@ -116,7 +113,7 @@ def _units(results: Results, unit_ids: pd.Series) -> bytes:
     rows = np.repeat(np.arange(len(tables)), [len(table) for table in tables])
     described = pd.DataFrame(labels).astype("category").astype({"repeat": "int16"}).take(rows).reset_index(drop=True)
     units = pd.concat(tables, ignore_index=True)
-    units["unit"] = pd.Categorical.from_codes(units["unit"], categories=pd.Index(unit_ids))
+    units["unit"] = pd.Categorical(unit_ids).take(units["unit"].to_numpy())
     buffer = io.BytesIO()
     pd.concat([described, units], axis=1).to_parquet(buffer, index=False)
     return buffer.getvalue()
@@ -124,7 +121,10 @@ def _units(results: Results, unit_ids: pd.Series) -> bytes:
 
 def _environment() -> dict[str, Any]:
     versions = {"python": platform.python_version(), **VERSIONS}
-    return {"versions": versions | {name: version(name) for name in ("transformers", "reprolib")}, "commit": _commit()}
+    return {
+        "versions": versions | {name: version(name) for name in ("implicit", "transformers", "reprolib")},
+        "commit": _commit(),
+    }
 
 
 def _commit() -> str | None:

@@ -22,7 +22,7 @@ def root(tmp_path, monkeypatch):
 
 def test_with_no_data_auto_is_the_demo_and_follows_the_seed():
     assert (load().name, load().evidence) == ("demo", "synthetic")
-    assert load().catalogue.digest() == load(data="demo").catalogue.digest() != load(seed=1).catalogue.digest()
+    assert load().content.digest() == load(data="demo").content.digest() != load(seed=1).content.digest()
 
 
 def test_short_names_full_names_and_paths(root):
@@ -83,4 +83,4 @@ def test_real_catalogues_are_recognised(real_data, monkeypatch, data, name, evid
     monkeypatch.setenv("REPROLIB_DATA", str(real_data))
     dataset = load(data=data, category=name)
     assert (dataset.name, dataset.evidence) == (name, evidence)
-    assert (len(dataset.catalogue.items), len(dataset.catalogue.links)) == (n_products, n_links)
+    assert (len(dataset.content.items), len(dataset.content.links)) == (n_products, n_links)

@@ -55,6 +55,6 @@ def test_official_files_are_fetched_once_and_then_found_by_auto(server, tmp_path
     monkeypatch.setattr(amazon, "OFFICIAL_2014", server.url)
     for data in ("amazon", "amazon", "auto"):
         dataset = datasets.load(CprfaParameters(data=data, category="music"))
-        assert (dataset.name, dataset.evidence, len(dataset.catalogue.items)) == ("music", "original", 20)
-        assert dataset.catalogue.image_features and dataset.catalogue.ratings is not None
+        assert (dataset.name, dataset.evidence, len(dataset.content.items)) == ("music", "original", 20)
+        assert dataset.content.image_features and dataset.content.ratings is not None
     assert server.requests == 3

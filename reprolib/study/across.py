@@ -1,0 +1,47 @@
+"""Verdicts across the saved runs of one chapter."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from reprolib.study.claims import Claim, Condition, Finding, judge, judge_across
+from reprolib.study.result_files import SavedRun
+
+REAL_EVIDENCE = ("stand-in", "subset", "original")  # the weakest first
+
+Runs = Mapping[str, SavedRun]
+
+
+def counted(runs: Runs) -> dict[str, SavedRun]:
+    return {
+        name: run
+        for name, run in runs.items()
+        if run.manifest["evidence"] in REAL_EVIDENCE and run.manifest["parameters"]["profile"] != "quick"
+    }
+
+
+def verdicts(claim: Claim, condition: Condition, deciding: Runs, n_claims: int, missing: str) -> list[dict[str, Any]]:
+    """A row for each deciding run, and one for all of them. ``missing`` is the note where there is none."""
+    by_dataset = {name: _findings(run, claim, *condition) for name, run in deciding.items()}
+    rows = judge_across(by_dataset, n_claims) if deciding else judge([Finding(claim.id, missing=missing)], n_claims)
+    return labelled(rows, condition, deciding)
+
+
+def labelled(rows: Sequence[Mapping[str, Any]], condition: Condition, deciding: Runs) -> list[dict[str, Any]]:
+    """Add what each row rests on: the run that it is named after, or else all."""
+    complete = []
+    for row in rows:
+        runs = {name: run for name, run in deciding.items() if name == row["comparison"]} or deciding
+        evidence = {run.manifest["evidence"] for run in runs.values()}
+        labels = {
+            "dataset": "+".join(runs),
+            "profile": "+".join(sorted({run.manifest["parameters"]["profile"] for run in runs.values()})),
+            "evidence": next((label for label in REAL_EVIDENCE if label in evidence), ""),
+        }
+        complete.append({**row, "protocol": condition[0], "recipe": condition[1], **labels})
+    return complete
+
+
+def _findings(run: SavedRun, claim: Claim, protocol: str, recipe: str) -> list[Finding]:
+    table = run.table("comparisons")
+    rows = table[(table["claim"] == claim.id) & (table["protocol"] == protocol) & (table["recipe"] == recipe)]
+    return [Finding.from_row(row) for row in rows.to_dict("records")]

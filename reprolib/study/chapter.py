@@ -1,0 +1,114 @@
+"""What every chapter's run has in common, from its parameters to its result files."""
+
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, ClassVar, Generic, TypeVar
+
+import pandas as pd
+
+from reprolib.study import claims, result_files
+from reprolib.study.parameters import BUDGETS, Parameters
+from reprolib.study.results import Results
+
+Content = TypeVar("Content")
+
+
+@dataclass(frozen=True)
+class Dataset(Generic[Content]):
+    name: str
+    evidence: str
+    data: str  # the value of the parameter that selects it, never "auto"
+    content: Content
+
+
+class BaseChapter(ABC, Generic[Content]):
+    name: ClassVar[str]
+    claims: ClassVar[Sequence[claims.Claim]]
+    own_tables: ClassVar[tuple[str, ...]] = ()  # attributes that are saved beside the standard files
+    protocol_needs: ClassVar[Mapping[str, str]] = {}
+    used: Content  # the data, within the caps
+
+    def __init__(self, parameters: Parameters, dataset: Dataset[Content]) -> None:
+        self.started = time.perf_counter()
+        self.parameters, self.dataset = parameters, dataset
+        self.profile = parameters.profile_for(dataset.evidence)
+        self.budget = BUDGETS[self.profile]
+        automatic = Path("results", self.name, dataset.name)
+        self.folder = automatic if parameters.results_dir == "auto" else Path(parameters.results_dir).expanduser()
+
+    @property
+    @abstractmethod
+    def results(self) -> Results: ...
+
+    @abstractmethod
+    def available(self) -> set[str]:
+        """What the data has, of the things that claims need."""
+
+    @abstractmethod
+    def counts(self, content: Content) -> dict[str, int]: ...
+
+    @abstractmethod
+    def details(self) -> dict[str, dict[str, Any]]:
+        """The chapter's additions to the manifest's ``budget`` and ``data``."""
+
+    @abstractmethod
+    def unit_ids(self) -> pd.Series: ...
+
+    @property
+    def is_capped(self) -> bool:
+        return self.used is not self.dataset.content
+
+    @property
+    def evidence(self) -> str:
+        return "subset" if self.is_capped and self.dataset.evidence == "original" else self.dataset.evidence
+
+    def remarks(self) -> list[str]:
+        """For the note of each overall verdict."""
+        return ["Preview: quick profile."] if self.profile == "quick" else []
+
+    def check_folder(self) -> None:
+        result_files.check_folder(self.folder, ["claims", "comparisons", *self.own_tables])
+
+    def judge(self) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """The verdicts, and the measured comparisons behind them."""
+        verdicts, comparisons = [], []
+        for claim in self.claims:
+            for protocol, recipe in claim.conditions:
+                needs = claim.needs | {need for name, need in self.protocol_needs.items() if name == protocol}
+                found = claims.findings(replace(claim, needs=needs), self.results, protocol, recipe, self.available())
+                labels = {"dataset": self.dataset.name, "protocol": protocol, "recipe": recipe}
+                comparisons += [labels | finding.as_row() for finding in found]
+                for row in claims.judge(found, len(self.claims)):
+                    remarked = row["comparison"] == "all" and row["verdict"] != "untestable"
+                    note = " ".join([row["note"], *(self.remarks() if remarked else [])]).strip()
+                    verdicts.append(row | labels | {"profile": self.profile, "evidence": self.evidence, "note": note})
+        return claims.claims_table(verdicts), pd.DataFrame(comparisons)
+
+    def save(self) -> list[str]:
+        tables = dict(zip(("claims", "comparisons"), self.judge(), strict=True))
+        tables |= {name: getattr(self, name) for name in self.own_tables}
+        return result_files.write_run(self.folder, self.results, self._manifest(), tables, self.unit_ids())
+
+    def _manifest(self) -> dict[str, Any]:
+        results, device, details = self.results, self.parameters.torch_device, self.details()
+        used = self.parameters.model_dump() | {"profile": self.profile, "device": device}
+        used |= {"results_dir": str(self.folder), "data": self.dataset.data}
+        for name, value in used.items():
+            if isinstance(value, str) and Path(value).is_absolute():
+                used[name] = Path(value).name
+        sizes = {"read": self.counts(self.dataset.content), "used": self.counts(self.used)}
+        repeats = sum(sum(seconds.values()) for seconds in results.seconds.values())
+        return {
+            "chapter": self.name,
+            "dataset": self.dataset.name,
+            "evidence": self.evidence,
+            "parameters": used,
+            "budget": self.budget._asdict() | details["budget"],
+            "data": details["data"] | sizes | {"has": sorted(self.available())},
+            "device": device,
+            "seconds": round(time.perf_counter() - self.started),
+            "cpu_seconds": round(repeats + sum(tuned.seconds for tuned in results.tuning.values())),
+        }

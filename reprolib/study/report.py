@@ -1,0 +1,68 @@
+"""The parts of a notebook that every chapter has."""
+
+from collections.abc import Mapping, Sequence
+
+from IPython.display import HTML
+
+from reprolib.study import display
+from reprolib.study.chapter import BaseChapter
+from reprolib.study.intervals import Estimate
+from reprolib.study.tuning import Tuned
+
+EVIDENCE = {
+    "original": "This is the paper's own data.",
+    "subset": "This is part of the paper's data, so a verdict here does not show that the paper's numbers are wrong.",
+    "stand-in": "This is real data that the paper did not use: it speaks about the method, not the paper's numbers.",
+    "own": "This data is not one of the known sets: its verdicts speak about this data alone.",
+    "synthetic": "The data is made up, with planted structure. It shows that the pipeline works and is no evidence "
+    "about the paper. To download the real data and run on it:",
+}
+
+
+def banner(chapter: BaseChapter, subset: str, real_data: str) -> HTML:
+    """``subset`` says what a capped run uses, and ``real_data`` holds the parameters for the paper's data."""
+    budget, is_demo = chapter.budget, chapter.evidence == "synthetic"
+    facts = [f"Profile {chapter.profile}: {budget.repeats} repeats, and {budget.trials} trials for each model."]
+    if chapter.profile == "quick":
+        facts.append("A quick run is a preview: its models are undertrained.")
+    if chapter.is_capped:
+        facts.append(f"To fit the budget it uses {subset}.")
+    headline = "Demo data: no evidence" if is_demo else f"Data: {chapter.dataset.name}. Evidence: {chapter.evidence}"
+    command = f"papermill notebooks/{chapter.name}.ipynb out.ipynb {real_data}" if is_demo else ""
+    return display.notice(headline, " ".join(facts), EVIDENCE[chapter.evidence], command=command)
+
+
+def share_used(chapter: BaseChapter, kinds: Sequence[str]) -> str:
+    used, read = chapter.counts(chapter.used), chapter.counts(chapter.dataset.content)
+    return " and ".join(f"{used[kind]:,} of the {read[kind]:,} {kind}" for kind in kinds)
+
+
+def verdicts(chapter: BaseChapter) -> HTML:
+    return display.table(display.verdict_overview(chapter.claims, chapter.judge()[0]))
+
+
+def verdict_details(chapter: BaseChapter, protocol: str, recipe: str) -> HTML:
+    judged = chapter.judge()[0]
+    rows = judged[(judged["protocol"] == protocol) & (judged["recipe"] == recipe)]
+    # A claim of one comparison would say the same thing twice.
+    repeats = (rows["comparison"] == "all") & (rows.groupby("claim")["comparison"].transform("size") == 2)
+    return display.table(display.verdict_details(rows[~repeats]))
+
+
+def cost(tuned: Tuned, seconds: Mapping[int, float]) -> dict[str, str]:
+    return {
+        "trials": str(len(tuned.trials)),
+        "CPU seconds to tune": f"{tuned.seconds:,.1f}",
+        "to refit and test once": f"{sum(seconds.values()) / len(seconds):,.1f}",
+    }
+
+
+def gap(difference: Estimate) -> str:
+    return display.with_interval(difference.mean, *difference.interval(), signed=True)
+
+
+def standing(difference: Estimate, lower_is_better: bool = False) -> str:
+    low, high = difference.interval()
+    if low <= 0 <= high:
+        return "not distinguishable from"
+    return "ahead of" if (high < 0) == lower_is_better else "behind"
