@@ -6,6 +6,7 @@ dependencies:
   - python=3.11
   - pip
   - charset-normalizer>=3.4
+  - implicit>=0.7.3
   - ipykernel>=6.29
   - ipython>=8.20
   - matplotlib-base>=3.9
@@ -23,6 +24,7 @@ dependencies:
   - scikit-learn>=1.7
   - scipy>=1.14
   - seaborn>=0.13
+  - threadpoolctl>=3.5
   - tqdm>=4.66
   - transformers>=5.0
   - typer>=0.15

@@ -8,7 +8,7 @@ import typer
 
 from reprolib.errors import InputError
 
-CHAPTERS = ("cprfa",)
+CHAPTERS = ("cprfa", "dae")
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 

@@ -4,8 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from reprolib.metrics.binary import checked
+
+NEVER = 2**40  # a place past any cutoff
 
 
 class Places(NamedTuple):
@@ -27,6 +30,17 @@ def places_in_catalogue(query: int, relevant: np.ndarray, scores: np.ndarray, al
     """For one query's scores over a whole catalogue. ``relevant`` holds rows; ``allowed`` masks the candidates."""
     rivals, own = checked(scores)[allowed], scores[relevant, None]
     return Places(np.full(len(relevant), query), (rivals > own).sum(axis=1), (rivals == own).sum(axis=1))
+
+
+def places_in_rows(queries: np.ndarray, relevant: sparse.csr_array, scores: np.ndarray) -> Places:
+    """For a row of scores for each query. Minus infinity marks what is no candidate: a miss, if it is relevant."""
+    query = np.repeat(queries, np.diff(relevant.indptr))
+    own, lower, not_higher = np.empty(len(query), scores.dtype), np.empty(len(query), int), np.empty(len(query), int)
+    for row, ordered in enumerate(np.sort(checked(scores))):
+        span = slice(*relevant.indptr[row : row + 2])
+        own[span] = scores[row, relevant.indices[span]]
+        lower[span], not_higher[span] = ordered.searchsorted(own[span]), ordered.searchsorted(own[span], "right")
+    return Places(query, np.where(np.isneginf(own), NEVER, scores.shape[1] - not_higher), not_higher - lower)
 
 
 def precision(places: Places, k: int) -> np.ndarray:

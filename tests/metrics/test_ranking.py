@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import sparse
 from sklearn.metrics import ndcg_score, precision_score, recall_score
 
 from reprolib.metrics import ranking
@@ -63,3 +64,12 @@ def test_a_catalogue_and_a_list_give_the_same_places(rows):
 def test_nan_scores_raise():
     with pytest.raises(ValueError, match="NaN"):
         places([1, 0], [np.nan, 1])
+
+
+@given(st.integers(0, 2**31))
+def test_places_in_rows_equal_those_found_one_query_at_a_time(seed):
+    rng = np.random.default_rng(seed)
+    scores, relevant = rng.integers(5, size=(4, 9)).astype(float), rng.random((4, 9)) < 0.4
+    rows = [ranking.places_in_catalogue(q, np.flatnonzero(relevant[q]), scores[q], np.ones(9, bool)) for q in range(4)]
+    together = ranking.places_in_rows(np.arange(4), sparse.csr_array(relevant), scores)
+    np.testing.assert_array_equal(together, np.hstack(rows))

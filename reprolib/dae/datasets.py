@@ -1,0 +1,66 @@
+"""From the ``data`` parameter to a set of ratings."""
+
+from pathlib import Path
+
+import numpy as np
+
+from reprolib.dae import demo
+from reprolib.data import movielens
+from reprolib.data.downloads import download
+from reprolib.data.ratings import RatingSet
+from reprolib.errors import InputError
+from reprolib.seeds import generator
+from reprolib.storage import cache_dir
+from reprolib.study.chapter import Dataset
+from reprolib.study.parameters import Parameters, choices, data_path, data_root
+
+# The sets of the published runs, by the start of their digest.
+KNOWN = {"05a4d42d8d13da23": ("ml-1m", "original"), "50b6c35427994ea8": ("ml-100k", "stand-in")}
+# A user costs memory however few their ratings, so each counts as at least this many toward the cap.
+LEAST_PER_USER = 20
+
+
+def load(parameters: Parameters) -> Dataset[RatingSet]:
+    data = parameters.asked_data
+    if data == "auto":
+        data = _paper_data()
+    if data == "demo":
+        folder = cache_dir("demo", f"dae-{parameters.seed}")
+        demo.write(folder, parameters.seed)
+        return Dataset("demo", "synthetic", data, movielens.read_ratings(folder))
+    if data in movielens.CHECKSUMS:
+        path = download(f"{movielens.DOWNLOADS}{data}.zip", _downloads(), movielens.CHECKSUMS[data])
+    elif not (path := data_path(data)).exists():
+        allowed = ["auto", "demo", *movielens.CHECKSUMS, "a path"]
+        raise InputError(f"There is no file or folder at {data}. {choices(data, allowed)}")
+    ratings = movielens.read_ratings(path)
+    name, evidence = KNOWN.get(ratings.digest[:16], (_name(path), "own"))
+    return Dataset(name, evidence, data, ratings)
+
+
+def whole_users(data: RatingSet, max_ratings: int | None, seed: int) -> RatingSet:
+    """Random users, each with all their ratings, up to the limit."""
+    sizes = np.bincount(data.ratings["user"]).clip(LEAST_PER_USER)
+    if not max_ratings or sizes.sum() <= max_ratings:
+        return data
+    order = generator(seed, "subset").permutation(len(data.users))
+    fits = sizes[order].cumsum() <= max_ratings
+    return data.of_users(order[fits])
+
+
+def _paper_data() -> str:
+    if root := data_root():
+        for name in ("ml-1m.zip", "ml-1m"):
+            if (root / name).exists():
+                return str(root.resolve() / name)
+    return "ml-1m" if (_downloads() / "ml-1m.zip").exists() else "demo"
+
+
+def _name(path: Path) -> str:
+    """A file with one of the usual names goes by its folder's."""
+    stem = path.resolve().name if path.is_dir() else path.name.split(".")[0]
+    return (path.resolve().parent.name if path.is_file() and stem.lower() in ("ratings", "u") else stem) or "ratings"
+
+
+def _downloads() -> Path:
+    return cache_dir("downloads", "movielens")

@@ -1,0 +1,114 @@
+"""The paper's method step by step, and its ablations."""
+
+from collections.abc import Iterator
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+import optuna
+import torch
+from torch import Tensor, nn
+
+from reprolib.dae.low_rank import paired_products, suggest_ranking
+from reprolib.dae.model import Factors, Predictor, corrupt, squared_error
+from reprolib.dae.ratings import Ratings
+from reprolib.dae.reader import ITEMS, USERS, AutoencoderSettings, Reader, suggest_autoencoder
+from reprolib.dae.single import Single
+from reprolib.training import train
+
+PARTS = 4  # an iteration asks for every rating once, in this many steps
+NEWCOMERS = 0.02  # of users and of items pose as new in each iteration, or no code would ever be without ratings
+BETAS = (0.7, 0.99)  # Adam's usual ones remember too much of a run of 200 steps
+
+
+class DaeSettings(AutoencoderSettings):
+    noise: float = 0.2
+    ranking: Literal["rating", "distance"] = "distance"
+    pretraining: int = 10  # passes of each autoencoder over its rows
+    rank: int = 30
+    predictor_rate: float = 0.01
+    predictor_penalty: float = 100.0
+    tuning_rate: float = 0.002
+
+
+class Dae(Reader):
+    Config: ClassVar[type[DaeSettings]] = DaeSettings
+    fine_tunes: ClassVar[bool] = True
+
+    @staticmethod
+    def suggest(trial: optuna.Trial) -> dict[str, Any]:
+        return suggest_autoencoder(trial, [32, 64, 96]) | {
+            "noise": trial.suggest_float("noise", 0.1, 0.6),
+            "predictor_penalty": trial.suggest_float("predictor_penalty", 10.0, 300.0, log=True),
+            "tuning_rate": trial.suggest_float("tuning_rate", 0.001, 0.01, log=True),
+        }
+
+    def train(self, data: Ratings, epochs: int) -> Iterator[float]:
+        self.start(data)
+        settings = self.settings
+        self.autoencoders = [self.new_autoencoder(rows) for rows in (USERS, ITEMS)]
+        for rows, autoencoder in enumerate(self.autoencoders):
+            list(self.pretrain(autoencoder, rows, settings.pretraining))
+        with torch.no_grad():
+            self.pretrained = [self.restore(autoencoder, rows) for rows, autoencoder in enumerate(self.autoencoders)]
+            z_user, z_item = self.codes(self.inputs)
+        self.predictor = Predictor(z_user[np.unique(data.user)], z_item[np.unique(data.item)], settings.rank)
+        network = nn.ModuleList([self.predictor, *self.autoencoders]).to(self.device)
+        groups = [self.penalised(self.predictor, settings.predictor_penalty)[0] | {"lr": settings.predictor_rate}]
+        groups += self.penalised(network[1:].requires_grad_(self.fine_tunes), settings.penalty)
+        optimiser = torch.optim.Adam(groups, settings.tuning_rate, BETAS, fused=True)
+        for loss in train(network, optimiser, self.losses, epochs, average=True):
+            self.changed()
+            yield loss
+
+    def losses(self) -> Iterator[Tensor]:
+        """Each step asks for a part of the ratings and hides it from both encoders, whose codes would give it away."""
+        part_of = torch.randint(PARTS, self.x.shape, device=self.device, dtype=torch.uint8)
+        user_is_new, item_is_new = (torch.rand(size).numpy() < NEWCOMERS for size in self.data.shape)
+        known = self.inputs * torch.as_tensor(~(user_is_new[self.data.user] | item_is_new[self.data.item])).to(self.x)
+        has_ratings = [layout.starts.diff()[:, None] > 0 for layout in self.cells]
+        for part in range(PARTS):
+            asked = (part_of == part).float()
+            inputs = corrupt(known * (1 - asked) * (PARTS / (PARTS - 1)), self.settings.noise)
+            p, q = self.predictor(*self.codes(inputs))
+            filled = (p * has_ratings[USERS], q * has_ratings[ITEMS])  # those yet to come have left nothing unrated
+            yield squared_error(self.cells, self.x, filled, self.settings.unrated, PARTS * asked)[None] / len(self.x)
+
+    def codes(self, inputs: Tensor) -> list[Tensor]:
+        return [self.encode(autoencoder, rows, inputs) for rows, autoencoder in enumerate(self.autoencoders)]
+
+    def factorise(self) -> Factors:
+        return self.predictor(*self.codes(self.inputs))
+
+    def reconstruct(self, user: np.ndarray, item: np.ndarray) -> list[np.ndarray]:
+        return [self.as_ratings(paired_products(*factors, user, item)) for factors in self.pretrained]
+
+
+class DaeRanker(Dae):
+    @staticmethod
+    def suggest(trial: optuna.Trial) -> dict[str, Any]:
+        settings = Dae.suggest(trial) | suggest_ranking(trial)
+        return settings | {"rank": settings["size"]}  # who rates what has more structure than the ratings have
+
+
+class NoNoise(Dae):
+    def start(self, data: Ratings) -> None:
+        self.settings = self.settings.model_copy(update={"noise": 0.0})
+        super().start(data)
+
+
+class NoSide(Dae):
+    uses_side = False
+
+
+class NoFineTuning(Dae):
+    fine_tunes = False
+
+
+class UserOnly(Single):
+    Config = DaeSettings
+    rows = USERS
+
+
+class ItemOnly(Single):
+    Config = DaeSettings
+    rows = ITEMS

@@ -1,0 +1,19 @@
+"""The chapter's own parameters, and what each profile caps."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from reprolib.study.parameters import Parameters, Profile
+
+MAX_RATINGS: dict[Profile, int | None] = {"quick": 100_000, "standard": 1_500_000, "full": None}
+NOISE_LEVELS: dict[Profile, tuple[float, ...]] = {
+    "quick": (0.0, 0.5),
+    "standard": (0.0, 0.1, 0.3, 0.5, 0.7),
+    "full": (0.0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9),
+}
+
+
+class DaeParameters(Parameters):
+    relevant_from: Annotated[float, Field(strict=True, allow_inf_nan=False)] | Literal["auto"] = "auto"
+    max_ratings: int = Field(0, ge=0, strict=True)  # 0 leaves it to the profile

@@ -1,0 +1,70 @@
+"""Side features: what is known of users and items before any rating."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from reprolib.data.ratings import RatingSet
+
+GENDERS = {"f": 0.5, "female": 0.5, "m": -0.5, "male": -0.5}
+ZIP_COLUMNS = ("zip", "zip_code", "zipcode")
+# A rarer value, such as a name, could only be memorised.
+MIN_HOLDERS = 5
+MAX_VALUES = 200
+# A numeric column with no more values than this may be a code, as MovieLens's occupations are.
+MAX_CODES = 25
+
+
+@dataclass(frozen=True, eq=False)
+class Side:
+    users: np.ndarray  # (users, features); there may be no features
+    items: np.ndarray
+
+
+def side_features(data: RatingSet) -> Side:
+    return Side(*(features(table).to_numpy(np.float32) for table in (data.users, data.items)))
+
+
+def features(table: pd.DataFrame) -> pd.DataFrame:
+    """Named features of a table whose first column is the id. What is missing or malformed becomes 0."""
+    attributes = table.iloc[:, 1:]
+    if "title" in attributes and "year" not in attributes:
+        attributes = attributes.assign(year=years(attributes["title"]))
+    names = sorted(set(attributes.columns) - {"title"})
+    return pd.concat([table[[]], *(_encoded(name, attributes[name]) for name in names)], axis=1)
+
+
+def years(titles: pd.Series) -> pd.Series:
+    return titles.str.extract(r".*\((\d{4})\)", expand=False).fillna("")
+
+
+def regions(zip_codes: pd.Series) -> pd.Series:
+    """The first digit of a ZIP or ZIP+4 code names one of ten areas of the United States."""
+    if not zip_codes.str.startswith("0").any():  # a spreadsheet has dropped the leading zeros
+        zip_codes = zip_codes.str.replace(r"^(\d{4})$", r"0\1", regex=True)
+    return zip_codes.str.extract(r"^(\d)\d{4}(?:-\d{4})?$", expand=False).fillna("")
+
+
+def _encoded(name: str, values: pd.Series) -> pd.DataFrame:
+    if name in ("gender", "sex") and values.str.lower().isin(GENDERS).any():
+        return values.str.lower().map(GENDERS).fillna(0.0).to_frame(name)
+    if name in ZIP_COLUMNS:
+        return _indicators("region", regions(values))
+    numbers = pd.to_numeric(values.str.replace(",", "."), errors="coerce").astype(float)
+    numbers = numbers.where(np.isfinite(numbers))
+    # A few words among numbers, such as "unknown", stand for missing values.
+    if numbers.nunique() < 2 or numbers.count() <= (values != "").sum() / 2:
+        return _indicators(name, values)
+    scaled = ((numbers - numbers.min()) / (numbers.max() - numbers.min()) - 0.5).fillna(0.0).to_frame(name)
+    is_code = name != "year" and numbers.nunique() <= MAX_CODES
+    return scaled.join(_indicators(name, values)) if is_code else scaled
+
+
+def _indicators(name: str, values: pd.Series) -> pd.DataFrame:
+    """A column for each common value. A cell may list several, as ``Action|Comedy``."""
+    listed = values.str.split("|").explode().str.strip()
+    counts = listed[listed != ""].value_counts().sort_index()
+    common = counts[counts.between(MIN_HOLDERS, len(values) - 1)].nlargest(MAX_VALUES).index
+    columns = pd.get_dummies(listed.where(listed.isin(common))).groupby(level=0).max()
+    return columns.add_prefix(f"{name}=").astype(float)

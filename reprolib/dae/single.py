@@ -1,0 +1,75 @@
+"""One autoencoder that predicts with its decoder: the baselines `ae` and `autorec`."""
+
+from collections.abc import Iterator
+from typing import Any, ClassVar, Literal
+
+import optuna
+import torch
+from torch import Tensor, nn
+
+from reprolib.dae.low_rank import suggest_ranking
+from reprolib.dae.model import Autoencoder, Factors
+from reprolib.dae.ratings import Ratings
+from reprolib.dae.reader import ITEMS, USERS, AutoencoderSettings, Reader, suggest_autoencoder
+
+
+class Single(Reader):
+    kind: ClassVar[type[Autoencoder]] = Autoencoder
+
+    @property
+    def rows(self) -> int:
+        return USERS if self.settings.rows == "user" else ITEMS
+
+    def train(self, data: Ratings, epochs: int) -> Iterator[float]:
+        self.start(data)
+        self.network = self.new_autoencoder(self.rows, self.kind)
+        for loss in self.pretrain(self.network, self.rows, epochs):
+            self.changed()
+            yield loss
+
+    def factorise(self) -> Factors:
+        return self.restore(self.network, self.rows)
+
+
+def _suggest_rate(trial: optuna.Trial) -> dict[str, Any]:
+    return {"rate": trial.suggest_float("rate", 0.002, 0.02, log=True)}
+
+
+class Ae(Single):
+    """The paper's "traditional autoencoder": tied weights, no noise and no side features."""
+
+    uses_side = False
+
+    class Config(AutoencoderSettings):
+        rows: Literal["user", "item"] = "item"
+
+    @staticmethod
+    def suggest(trial: optuna.Trial) -> dict[str, Any]:
+        rows = {"rows": trial.suggest_categorical("rows", ["item", "user"])}
+        return suggest_autoencoder(trial, [32, 64, 96]) | _suggest_rate(trial) | rows
+
+
+class AeRanker(Ae):
+    @staticmethod
+    def suggest(trial: optuna.Trial) -> dict[str, Any]:
+        return Ae.suggest(trial) | suggest_ranking(trial)
+
+
+class Untied(Autoencoder):
+    def __init__(self, columns: int, features: int, size: int) -> None:
+        super().__init__(columns, features, size)
+        self.decoder = nn.Parameter(torch.zeros(columns, size))
+
+    @property
+    def W_out(self) -> Tensor:
+        return self.decoder
+
+
+class Autorec(Ae):
+    """An autoencoder of items whose decoder has weights of its own."""
+
+    kind = Untied
+
+    @staticmethod
+    def suggest(trial: optuna.Trial) -> dict[str, Any]:
+        return suggest_autoencoder(trial, [64, 128, 256]) | _suggest_rate(trial)

@@ -1,0 +1,124 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from reprolib.dae import cells, jobs
+from reprolib.dae.experiment import Experiment
+from reprolib.dae.factorisation import Svd
+from reprolib.dae.protocol import (
+    Stage,
+    all_ratings,
+    cold_split,
+    paper_split,
+    recall_units,
+    returning,
+    rmse_units,
+    strict_split,
+)
+from reprolib.study.parameters import BUDGETS
+from reprolib.study.results import Run
+
+
+def pairs(ratings):
+    return set(zip(ratings.user.tolist(), ratings.item.tolist(), strict=True))
+
+
+@given(seed=st.integers(0, 2**31))
+def test_the_paper_split_is_a_partition_of_70_to_30(data, seed):
+    ratings = all_ratings(data)
+    validation, test = paper_split(ratings, seed)
+    assert sum(map(len, [*validation, test.held_out])) == len(ratings)
+    assert pairs(validation.training) | pairs(validation.held_out) == pairs(test.training)
+    assert pairs(test.training) | pairs(test.held_out) == pairs(ratings)
+    assert len(test.held_out) == round(0.3 * len(ratings))
+
+
+def test_strict_never_trains_on_the_future_even_where_times_tie(data):
+    ratings = all_ratings(data)
+    for stage in strict_split(replace(ratings, time=ratings.time // 1e6), 4):
+        assert stage.training.time.max() < stage.held_out.time.min()
+        counted, new = returning(stage)
+        assert set(counted.user) <= set(stage.training.user) and set(new.user).isdisjoint(stage.training.user)
+        assert len(counted) + len(new) == len(stage.held_out)
+
+
+def test_strict_needs_times_that_differ(data):
+    ratings = all_ratings(data)
+    assert strict_split(replace(ratings, time=None), 4) is None
+    assert strict_split(replace(ratings, time=np.zeros(len(ratings))), 4) is None
+
+
+@given(seed=st.integers(0, 2**31))
+def test_cold_reveals_exactly_so_many_ratings_and_no_test_rating(stage, seed):
+    cold = cold_split(stage, seed)
+    users, items = np.unique(cold.new_users.user), np.unique(cold.new_items.item)
+    assert pairs(cold.revealed[0]) == pairs(cold.training)
+    for count, known in cold.revealed.items():
+        assert set(known.user_counts[users]) == set(known.item_counts[items]) == {count}
+        assert pairs(known) <= pairs(cold.revealed[max(cold.revealed)]) <= pairs(stage.training)
+    assert pairs(cold.new_users) | pairs(cold.new_items) <= pairs(stage.held_out)
+
+
+def test_seen_items_are_left_out_and_an_unknown_item_is_a_miss(from_dense, monkeypatch):
+    monkeypatch.setattr("reprolib.dae.protocol.CUTOFFS", (1, 50))
+    training, test = from_dense([[5, 5, 0, 0, 0], [1, 1, 1, 1, 0]])[1], from_dense([[0, 0, 5, 2, 4], [0] * 5])[1]
+
+    def recalls(held_out):
+        units = recall_units(lambda users: np.tile([5, 4, 3, 2, 9], (len(users), 1)), Stage(training, held_out))
+        return units.set_index("metric")["value"][["recall@1", "recall@50"]].tolist()
+
+    assert recalls(test) == pytest.approx([1 / 3, 2 / 3])
+    assert recalls(replace(test, relevant_from=4)) == pytest.approx([1 / 2, 1 / 2])
+
+
+def test_recall_does_not_depend_on_the_block_size(stage, monkeypatch):
+    scores = np.random.default_rng(0).integers(9, size=stage.training.shape)
+    whole = recall_units(scores.__getitem__, stage)
+    monkeypatch.setattr(cells, "BLOCK_CELLS", 1000)
+    pd.testing.assert_frame_equal(recall_units(scores.__getitem__, stage), whole)
+
+
+def test_predictions_are_clipped_to_the_training_scale(from_dense):
+    stage = Stage(from_dense([[1, 5, 0, 0]])[1], from_dense([[0, 0, 5, 3]])[1])
+    assert rmse_units(np.array([9.0, -4.0]), stage)["value"].item() == pytest.approx(2**0.5)
+
+
+def test_each_mark_measures_that_iteration_or_the_last_one_trained(side, stage, monkeypatch):
+    monkeypatch.setattr("reprolib.dae.factorisation.CONVERGED", 0)
+
+    def errors(iterations):
+        units = jobs.measure_errors(Svd(side, {"penalty": 0.3}, 0), stage, iterations)
+        return {name: np.average(rows["value"], weights=rows["weight"]) for name, rows in units.groupby("setting")}
+
+    long = errors(25)
+    assert long["iterations=10"] == errors(10)[""] != long["iterations=20"] == errors(20)[""]
+    assert long["iterations=20"] != long["iterations=30"] == long["iterations=50"] == long[""]
+
+
+@pytest.mark.parametrize("protocol", ["paper", "strict"])
+@pytest.mark.parametrize(("model", "task"), [("ae", "rating"), ("ease", "ranking"), ("recommended", "ranking")])
+def test_other_test_ratings_change_no_choice(data, protocol, model, task):
+    first = Experiment(data, 4, BUDGETS["quick"], 0, "cpu")
+    tested, rows = pairs(first.splits[protocol].test.held_out), data.ratings
+    is_test = [pair in tested for pair in zip(rows["user"], rows["item"], strict=True)]
+    altered = replace(data, ratings=rows.assign(rating=rows["rating"].mask(is_test, 6 - rows["rating"])))
+    second, run = Experiment(altered, 4, BUDGETS["quick"], 0, "cpu"), Run(protocol, "tuned", model)
+    assert altered.digest != data.digest and first.chosen(run, task) == second.chosen(run, task)
+    pd.testing.assert_frame_equal(first.tuned(run, task).trials, second.tuned(run, task).trials)
+
+
+def test_a_second_run_trains_nothing_and_another_seed_does(data, monkeypatch):
+    def metrics(seed):
+        experiment = Experiment(data, 4, BUDGETS["quick"], seed, "cpu")
+        experiment.test(Run("cold", "tuned", "svd"), "rating")
+        return experiment.results.metrics()
+
+    first = metrics(0)
+    monkeypatch.setattr(Svd, "train", lambda *_: 1 / 0)
+    pd.testing.assert_frame_equal(metrics(0), first)
+    with pytest.raises(ZeroDivisionError):
+        metrics(1)
