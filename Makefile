@@ -2,6 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 # Extra papermill arguments, as in: make run ARGS="-p category music"
 ARGS ?=
+CHAPTER ?= cprfa
 
 .PHONY: install run test lint book study notebooks
 
@@ -13,7 +14,7 @@ install: .venv/.installed
 	touch $@
 
 run: install
-	$(BIN)/papermill notebooks/cprfa.ipynb out.ipynb $(ARGS)
+	$(BIN)/papermill notebooks/$(CHAPTER).ipynb out.ipynb $(ARGS)
 
 test: install
 	$(BIN)/pytest --nbval

@@ -9,10 +9,23 @@ parts:
             title: Music
           - file: book/chapters/cprfa/clothing
             title: Clothing
+          - file: book/chapters/cprfa/cell_phones
+            title: Cell Phones
+          - file: book/chapters/cprfa/mango
+            title: MANGO
+          - file: book/chapters/cprfa/ikea
+            title: IKEA
+      - file: book/dae
+        sections:
+          - file: book/chapters/dae/ml-1m
+            title: MovieLens 1M
+          - file: book/chapters/dae/ml-100k
+            title: MovieLens 100K
       - file: book/method
   - caption: Manual
     chapters:
       - file: book/manual/running
       - file: book/manual/data
       - file: book/manual/results
+      - file: book/manual/benchmarks
       - file: book/manual/developing

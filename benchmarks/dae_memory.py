@@ -1,6 +1,6 @@
 """Peak memory of one iteration of `dae`, and of a top-K list for every user, on ten times MovieLens 1M.
 
-Run as: python benchmarks/dae_memory.py [TIMES]
+Run as: python benchmarks/dae_memory.py
 """
 
 import resource
@@ -17,15 +17,18 @@ from reprolib.dae.method import Dae
 from reprolib.dae.protocol import all_ratings, candidate_scores
 from reprolib.dae.side import side_features
 from reprolib.data.movielens import read_ratings
+from reprolib.storage import write_files
+from reprolib.study.result_files import csv_bytes
 
-USERS, ITEMS, RATINGS, K = 6_040, 3_706, 1_000_209, 300
+USERS, ITEMS, RATINGS, TIMES, K = 6_040, 3_706, 1_000_209, 10, 300
+RESULTS = Path(__file__).parents[1] / "book/results/benchmarks"
 
 
-def write_ratings(file: Path, times: int) -> None:
+def write_ratings(file: Path) -> None:
     """Long-tailed counts for users and items, and no pair twice."""
     rng = np.random.default_rng(0)
-    weights = rng.lognormal(0, 0.9, USERS * times).clip(max=15)
-    counts, popularity = np.ceil(weights / weights.sum() * RATINGS * times).astype(int), rng.normal(0, 1.4, ITEMS)
+    weights = rng.lognormal(0, 0.9, USERS * TIMES).clip(max=15)
+    counts, popularity = np.ceil(weights / weights.sum() * RATINGS * TIMES).astype(int), rng.normal(0, 1.4, ITEMS)
     with file.open("w") as stream:
         stream.write("user_id,item_id,rating,timestamp\n")
         for users in blocks(np.arange(len(counts)), ITEMS):
@@ -35,26 +38,29 @@ def write_ratings(file: Path, times: int) -> None:
             pd.DataFrame(np.column_stack(rows)).to_csv(stream, header=False, index=False)
 
 
-def report(step: str, started: float) -> float:
+def measured(step: str, started: float) -> dict[str, object]:
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**30 if sys.platform == "darwin" else 2**20)
-    print(f"{step}: {time.process_time() - started:.0f} CPU seconds; peak so far {peak:.2f} GiB", flush=True)
-    return time.process_time()
+    return {"step": step, "CPU seconds": round(time.process_time() - started), "peak GiB so far": round(peak, 2)}
 
 
-def main(times: int) -> None:
+def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
-        write_ratings(Path(folder, "ratings.csv"), times)
+        write_ratings(Path(folder, "ratings.csv"))
         started = time.process_time()
         data = read_ratings(Path(folder))
     ratings = all_ratings(data)
-    started = report(f"Read {len(ratings):,} ratings by {len(data.users):,} users", started)
+    rows = [measured(f"Read {len(ratings):,} ratings by {len(data.users):,} users", started)]
+    started = time.process_time()
     model = Dae(side_features(data), {}, seed=0).fit(ratings, 1)
-    started = report("Pretraining and one iteration", started)
+    rows.append(measured("Pretrain, and train one iteration", started))
+    started = time.process_time()
     top = np.empty((len(data.users), K), dtype=np.int32)
     for users in blocks(np.arange(len(data.users)), ITEMS):
         top[users] = candidate_scores(model.rank, ratings, users).argpartition(-K)[:, -K:]
-    report(f"Top {K} by distance for every user", started)
+    rows.append(measured(f"List the top {K} for every user", started))
+    write_files(RESULTS, {"dae_memory.csv": csv_bytes(pd.DataFrame(rows))})
+    print(pd.DataFrame(rows))
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if len(sys.argv) > 1 else 10)
+    main()

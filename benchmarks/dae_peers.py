@@ -15,6 +15,8 @@ from reprolib.data.movielens import read_ratings
 from reprolib.storage import write_files
 from reprolib.study.result_files import SavedRun, csv_bytes
 
+RESULTS = Path(__file__).parents[1] / "book/results/benchmarks"
+
 
 def peers() -> dict[str, surprise.AlgoBase]:
     """Fixed settings, not tuned here: kNN on baseline residuals, and an SVD trained for longer than by default."""
@@ -40,8 +42,10 @@ def main(data_file: Path, run: SavedRun) -> None:
         peer.fit(trainset)
         predicted = [peer.predict(*pair).est for pair in zip(test.user.tolist(), test.item.tolist(), strict=True)]
         theirs = np.sqrt(np.mean((predicted - test.rating) ** 2))
-        rows.append({"model": name, "ours": ours[name], "surprise": theirs, "version": surprise.__version__})
-    write_files(run.folder, {"peers.csv": csv_bytes(pd.DataFrame(rows))})
+        rows.append(
+            {"data": manifest["dataset"], "model": name, "ours": ours[name], f"Surprise {surprise.__version__}": theirs}
+        )
+    write_files(RESULTS, {"dae_peers.csv": csv_bytes(pd.DataFrame(rows))})
     print(pd.DataFrame(rows))
 
 

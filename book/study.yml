@@ -14,3 +14,9 @@
 - chapter: cprfa
   name: ikea
   parameters: {data: ikea.zip, profile: standard, max_links: 25000}
+- chapter: dae
+  name: ml-1m
+  parameters: {data: ml-1m.zip, profile: standard}
+- chapter: dae
+  name: ml-100k
+  parameters: {data: ml-100k.zip, profile: standard}
