@@ -6,7 +6,6 @@ dependencies:
   - python=3.11
   - pip
   - charset-normalizer>=3.4
-  - implicit>=0.7.3
   - ipykernel>=6.29
   - ipython>=8.20
   - matplotlib-base>=3.9
@@ -33,5 +32,6 @@ dependencies:
   - nbval>=0.11
   - pytest>=8
   - pip:
+      - implicit>=0.7.3
       - sphinx-mathjax-offline
       - -e .

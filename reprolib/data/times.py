@@ -7,6 +7,8 @@ from reprolib.data.files import Location, line_error
 
 # As seconds this is past the year 5000, and as milliseconds it is 1973.
 MILLISECONDS_FROM = 1e11
+# Smaller numbers may be a spreadsheet's days or 20240131. They sort rightly among themselves, but not among dates.
+SECONDS_FROM = 1e8
 LOCAL_DATE = r"^(\d{1,2})[./-](\d{1,2})[./-](\d{4})\b"
 
 
@@ -20,6 +22,8 @@ def parse_times(column: pd.Series, file: Location) -> np.ndarray:
     seconds[is_epoch] = np.where(np.abs(epochs) < MILLISECONDS_FROM, epochs, epochs / 1000)
     if not is_epoch.all():
         seconds[~is_epoch] = _parse_dates(column[~is_epoch], file)
+        if (small := pd.Series(np.abs(epochs) < SECONDS_FROM, column.index[is_epoch])).any():
+            raise _fault(column, small, file, "is a bare number among dates; write it as a date such as 2024-01-31")
     return seconds
 
 

@@ -33,6 +33,8 @@ def test_one_date_settles_the_order_of_day_and_month_for_all():
         (("31/01/2024", "01/31/2024"), "line 3: .* neither a date"),
         (("1.70671E+09",), "rounded by a spreadsheet"),
         (("100", ""), "line 3"),
+        (("2024-01-31", "45322.58"), "line 3: .* bare number among dates"),
+        (("20240201", "2024-01-31"), "line 2: .* bare number among dates"),
     ],
 )
 def test_what_is_unclear_is_refused(values, message):
