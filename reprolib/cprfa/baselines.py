@@ -8,6 +8,9 @@ import torch
 from torch import Tensor, nn
 
 from reprolib.cprfa.neural import Codes, Inputs, NeuralScorer, PairNetwork, TrainingSettings, suggest_training
+from reprolib.cprfa.products import Products
+
+WIDE_FEATURES = 1024
 
 
 def joined(x: Inputs) -> Tensor:
@@ -107,6 +110,11 @@ class Monomer(NeuralScorer):
     class Config(TrainingSettings):
         rank: int = 20
         spaces: int = 4
+
+    def __init__(self, side: Products, settings: dict[str, Any], seed: int, device: str = "cpu") -> None:
+        # Its two sides start apart by noise that grows with the width, and that Adam takes many epochs to remove.
+        width = sum(values.shape[1] for name, values in side.features.items() if name in self.reads)
+        super().__init__(side, ({"deviation": 0.001} if width > WIDE_FEATURES else {}) | settings, seed, device)
 
     @staticmethod
     def suggest(trial: optuna.Trial) -> dict[str, Any]:

@@ -118,3 +118,13 @@ def test_the_paper_s_protocol_does_leak_on_those_links(random_shop):
     test = split(random_shop[0], "paper", 0, 0).test
     known_in_reverse = test.training.directed[test.pairs.candidate, test.pairs.query]
     assert binary.auc(test.pairs.label, known_in_reverse).mean() > 0.85
+
+
+@pytest.mark.parametrize(
+    ("name", "settings", "deviation"),
+    [("monomer", {}, 0.001), ("monomer-image", {}, 0.01), ("monomer", {"deviation": 0.1}, 0.1)],
+)
+def test_monomer_starts_smaller_on_wide_features_unless_told_otherwise(name, settings, deviation, products):
+    features = {modality: np.zeros((len(products), 768), np.float32) for modality in ("image", "text")}
+    model = MODELS[name].scorer(replace(products, features=features), settings, 0)
+    assert model.settings.deviation == deviation
