@@ -13,7 +13,7 @@ from reprolib.dae.model import Factors, Predictor, corrupt, squared_error
 from reprolib.dae.ratings import Ratings
 from reprolib.dae.reader import ITEMS, USERS, AutoencoderSettings, Reader, suggest_autoencoder
 from reprolib.dae.single import Single
-from reprolib.training import train
+from reprolib.dae.steady import train_steadily
 
 PARTS = 4  # an iteration asks for every rating once, in this many steps
 NEWCOMERS = 0.02  # of users and of items pose as new in each iteration, or no code would ever be without ratings
@@ -56,7 +56,7 @@ class Dae(Reader):
         groups = [self.penalised(self.predictor, settings.predictor_penalty)[0] | {"lr": settings.predictor_rate}]
         groups += self.penalised(network[1:].requires_grad_(self.fine_tunes), settings.penalty)
         optimiser = torch.optim.Adam(groups, settings.tuning_rate, BETAS, fused=True)
-        for loss in train(network, optimiser, self.losses, epochs, average=True):
+        for loss in train_steadily(network, optimiser, self.losses, epochs):
             self.changed()
             yield loss
 
