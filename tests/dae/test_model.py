@@ -81,3 +81,10 @@ def test_newcomers_are_encoded_from_their_features_with_no_training(scorer, diff
     before = [parameter.clone() for net in (*model.autoencoders, model.predictor) for parameter in net.parameters()]
     model.reveal(cold.revealed[5])
     torch.testing.assert_close(before, [p for net in (*model.autoencoders, model.predictor) for p in net.parameters()])
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_fine_tuning_does_not_blow_up_at_the_boldest_settings_that_tuning_tries(seed, side, stage):
+    settings = {"size": 96, "offset": 2.0, "penalty": 60.0, "predictor_penalty": 10.0, "tuning_rate": 0.01}
+    losses = np.array(list(method.Dae(side, settings, seed).train(stage.training, 50)))
+    assert len(losses) == 50 and losses[10:].max() < 1  # the loss of the mean rating
