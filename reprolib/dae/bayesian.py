@@ -16,6 +16,7 @@ from reprolib.dae.model import Factors, with_biases
 from reprolib.dae.ratings import Ratings, Scale
 
 FEW_RATINGS = 3  # with this many, a row's pattern of choices is trusted by half
+FEW_FOR_A_NEWCOMER = 10
 
 
 class Prior(NamedTuple):
@@ -40,12 +41,25 @@ class Describer:
         self.side, self.fewest = side, counts[counts > 0].min()
         self.basis = randomized_svd(choices, min(patterns, *rated.shape), n_iter=3, random_state=seed)[2].T
         self.centre = (choices @ self.basis)[counts > 0].mean(axis=0)
+        self.typical = np.average(self._history(rated), axis=0, weights=counts)
 
     def __call__(self, rated: sparse.csr_array) -> Tensor:
+        return self._with_side(self._history(rated))
+
+    def as_newcomers(self, rated: sparse.csr_array) -> Tensor:
+        """A newcomer's short history does not mean that it is shunned: it starts as the row behind a typical rating."""
+        counts = np.diff(rated.indptr)[:, None]
+        trust = counts / (counts + FEW_FOR_A_NEWCOMER)
+        return self._with_side(trust * self._history(rated) + (1 - trust) * self.typical)
+
+    def _history(self, rated: sparse.csr_array) -> np.ndarray:
         counts, choices = _unit_rows(rated)
         patterns = (choices @ self.basis - self.centre) * (counts / (counts + FEW_RATINGS))[:, None]
+        return np.column_stack([patterns, 0.1 * np.log(counts.clip(self.fewest))])
+
+    def _with_side(self, history: np.ndarray) -> Tensor:
         # All weights share one prior, so the factors say how much each kind of feature is expected to matter.
-        columns = [np.full(len(counts), 3.0), patterns, 0.1 * np.log(counts.clip(self.fewest)), 0.2 * self.side]
+        columns = [np.full(len(history), 3.0), history, 0.2 * self.side]
         return torch.as_tensor(np.column_stack(columns), dtype=torch.float32)
 
 
@@ -85,7 +99,7 @@ class BayesianFactorisation(LowRank):
         self.read(data)
         for axis, matrix in enumerate(self._matrices(data)):
             if len(new := np.setdiff1d(np.arange(matrix.shape[0]), self.known[axis])):
-                features = self.describers[axis](matrix)[new]
+                features = self.describers[axis].as_newcomers(matrix)[new]
                 layout, x = Cells.of(matrix[new]).by_row, torch.as_tensor(matrix[new].data)
                 for vectors, priors, noise_precision in self.draws:
                     given = posterior(layout, x, vectors[1 - axis], features, priors[axis], noise_precision)

@@ -7,7 +7,7 @@ from sklearn.linear_model import Ridge
 from sklearn.metrics.pairwise import cosine_similarity
 
 from reprolib.dae import rankers
-from reprolib.dae.bayesian import Prior, draw_prior, posterior
+from reprolib.dae.bayesian import BayesianFactorisation, Prior, draw_prior, posterior
 from reprolib.dae.cells import Cells
 from reprolib.dae.evidence import positions, stretches
 from reprolib.dae.factorisation import BIAS_PENALTY, Svd, solve
@@ -106,3 +106,12 @@ def test_stretches_follow_time_within_each_user(from_dense):
     assert positions(data).tolist() == [1, 3, 0, 2, 0, 1]
     runs = [np.flatnonzero(row).tolist() for row in stretches(data, 2).toarray()]
     assert runs == [[0, 2], [1, 3], [0, 1], [2], [0, 3], [1], [0], [1]]
+
+
+def test_a_new_item_is_not_taken_for_one_that_nobody_wants(from_dense):
+    rng = np.random.default_rng(0)
+    share_who_rate = np.append(np.geomspace(0.02, 0.9, 80), 0)
+    quality = np.linspace(1.5, 4.5, 81) + rng.normal(0, 0.3, (200, 81))
+    side, ratings = from_dense(quality * (rng.random((200, 81)) < share_who_rate))
+    model = BayesianFactorisation(side, {"rank": 3, "patterns": 4, "draws": 20}, seed=0).fit(ratings, 1)
+    assert model.fill(np.arange(200))[:, -1].mean() == pytest.approx(ratings.rating.mean(), abs=0.15)
