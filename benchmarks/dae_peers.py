@@ -1,6 +1,6 @@
 """Our kNN and SVD baselines beside Surprise's, on the `paper` test split of a published run.
 
-Needs: pip install scikit-surprise. Run as: python benchmarks/dae_peers.py ml-100k.zip book/results/dae/ml-100k
+Needs: pip install scikit-surprise. Run as: python benchmarks/dae_peers.py ml-1m.zip book/results/dae/ml-1m
 """
 
 import sys

@@ -194,7 +194,7 @@ def advice(chapter: Chapter) -> HTML:
             levels = [chapter.results.estimate(run, metric).mean for run in (ours, paper, best)]
             difference = chapter.results.difference(ours, best, metric)
             paragraphs.append(
-                f"In {metric} under {protocol}, recommended scores {levels[0]:.3f} and dae {levels[1]:.3f}. It is "
+                f"In {metric} under {protocol}, dae scores {levels[1]:.3f} and recommended {levels[0]:.3f}, which is "
                 f"{report.standing(difference, task == 'rating')} the best other model, {rival}, at {levels[2]:.3f}: "
                 f"a difference of {report.gap(difference)}."
             )
