@@ -17,8 +17,8 @@ class Overview(BaseOverview):
         rows = rows.assign(under=rows["protocol"] + ", " + rows["recipe"])
         return display.table(display.verdict_details(rows, ["claim", "under"]))
 
-    def plot_differences(self, claims: str, pattern: str = "") -> None:
-        rows = self.differences(claims.split())
+    def plot_differences(self, claim: str, pattern: str = "") -> None:
+        rows = self.differences([claim])
         rows = rows[rows["comparison"].str.contains(pattern)]
         rows["comparison"] = rows["comparison"].str.replace(" (?:below|over)", ":", regex=True)
         plots.dots(rows, by="dataset", panel="under", y="comparison", zero_line=True)

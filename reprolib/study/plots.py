@@ -74,4 +74,4 @@ def _frame(ax: Axes, rows: pd.DataFrame, zero_line: bool) -> None:
     ends = np.concatenate([anchors, ordinary["low"], ordinary["high"]])
     margin = max(np.ptp(ends), 1e-3) / 20
     ax.set_xlim(ends.min() - margin, ends.max() + margin)
-    ax.locator_params(axis="x", nbins=4 if len(ax.figure.axes) < 4 else 2, steps=[1, 2, 5, 10])
+    ax.locator_params(axis="x", nbins=4, steps=[1, 2, 5, 10])
