@@ -16,7 +16,7 @@ from reprolib.dae.model import Factors, with_biases
 from reprolib.dae.ratings import Ratings, Scale
 
 FEW_RATINGS = 3  # with this many, a row's pattern of choices is trusted by half
-FEW_FOR_A_NEWCOMER = 10
+FEW_FOR_A_NEWCOMER = 10  # with this many, a newcomer's own history counts as much as the typical one
 
 
 class Prior(NamedTuple):
