@@ -7,6 +7,7 @@ import numpy as np
 from reprolib.dae import demo
 from reprolib.data import movielens
 from reprolib.data.downloads import download
+from reprolib.data.files import name_of
 from reprolib.data.ratings import RatingSet
 from reprolib.errors import InputError
 from reprolib.seeds import generator
@@ -34,7 +35,7 @@ def load(parameters: Parameters) -> Dataset[RatingSet]:
         allowed = ["auto", "demo", *movielens.CHECKSUMS, "a path"]
         raise InputError(f"There is no file or folder at {data}. {choices(data, allowed)}")
     ratings = movielens.read_ratings(path)
-    name, evidence = KNOWN.get(ratings.digest[:16], (_name(path), "own"))
+    name, evidence = KNOWN.get(ratings.digest[:16], (name_of(path, "ratings", "u"), "own"))
     return Dataset(name, evidence, data, ratings)
 
 
@@ -54,12 +55,6 @@ def _paper_data() -> str:
             if (root / name).exists():
                 return str(root.resolve() / name)
     return "ml-1m" if (_downloads() / "ml-1m.zip").exists() else "demo"
-
-
-def _name(path: Path) -> str:
-    """A file with one of the usual names goes by its folder's."""
-    stem = path.resolve().name if path.is_dir() else path.name.split(".")[0]
-    return (path.resolve().parent.name if path.is_file() and stem.lower() in ("ratings", "u") else stem) or "ratings"
 
 
 def _downloads() -> Path:

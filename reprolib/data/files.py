@@ -37,6 +37,12 @@ def plain_name(file: Location) -> str:
     return file.stem if file.suffix.lower() in DECOMPRESSORS else file.name
 
 
+def name_of(path: Path, *usual_names: str) -> str:
+    """What to call the data at ``path``. A file with one of the usual names goes by its folder's."""
+    stem = path.resolve().name if path.is_dir() else path.name.split(".")[0]
+    return (path.resolve().parent.name if path.is_file() and stem.lower() in usual_names else stem) or usual_names[0]
+
+
 def entries(folder: Location) -> list[Location]:
     found: list[Location] = list(folder.iterdir())
     return sorted(found, key=str)

@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from reprolib.data.files import Location, find, open_folder, plain_name
-from reprolib.data.ratings import RatingSet, Source, rating_set
+from reprolib.data.interactions import Source
+from reprolib.data.ratings import RatingSet, rating_set
 from reprolib.data.tables import find_table, read_headless, read_table
 from reprolib.errors import InputError
 

@@ -12,6 +12,7 @@ import charset_normalizer
 import numpy as np
 import pandas as pd
 
+from reprolib.data.bad_rows import WRONG_WIDTH, BadRows
 from reprolib.data.files import Location, find, line_error, open_binary
 from reprolib.errors import InputError
 
@@ -25,15 +26,18 @@ def find_table(folder: Location, name: str) -> Location | None:
     return find(folder, f"{name}.csv", f"{name}.tsv")
 
 
-def read_table(file: Location, required: Sequence[str]) -> pd.DataFrame:
-    """Read a table whose header has the ``required`` columns, none of them blank. The index is the line number."""
+def read_table(file: Location, required: Sequence[str], bad_rows: BadRows | None = None) -> pd.DataFrame:
+    """Read a table whose header has the ``required`` columns, none of them blank. The index is the line number.
+
+    A row of the wrong width, or with such a blank, is an error unless there are ``bad_rows`` to count it among.
+    """
     text = _read_text(file)
     delimiter, header_line, written = _find_header(file, text, required)
-    table = _read_rows(file, text, delimiter, header_line, len(written))
+    table = _read_rows(file, text, delimiter, header_line, len(written), bad_rows)
     # Files that were joined end to end repeat their header.
     suspects = table[table[0].str.lower().str.replace(r"[\s-]+", "_", regex=True) == written[0]]
     table = table.drop([line for line, *cells in suspects.itertuples() if _column_names(cells) == written])
-    return _named(table, _usual_names(written), required, file)
+    return _named(table, _usual_names(written), required, file, bad_rows)
 
 
 def read_headless(file: Location, separator: str, columns: Sequence[str], required: Sequence[str]) -> pd.DataFrame:
@@ -74,7 +78,9 @@ def _lines(text: bytes) -> Iterator[str]:
     return io.TextIOWrapper(io.BytesIO(text), encoding="utf-8")
 
 
-def _read_rows(file: Location, text: bytes, delimiter: str, skipped: int, width: int) -> pd.DataFrame:
+def _read_rows(
+    file: Location, text: bytes, delimiter: str, skipped: int, width: int, bad_rows: BadRows | None = None
+) -> pd.DataFrame:
     """The rows that are not empty, in numbered columns."""
     # In a TSV file a quote is an ordinary character, unless a spreadsheet has wrapped a whole cell in them.
     is_tsv = delimiter == "\t"
@@ -89,7 +95,9 @@ def _read_rows(file: Location, text: bytes, delimiter: str, skipped: int, width:
                 cells += fields[:width]
                 numbers.append(number)
             elif "".join(fields).strip():
-                raise line_error(file, number, f"{len(fields)} fields, where there should be {width}")
+                if bad_rows is None:
+                    raise line_error(file, number, f"{len(fields)} fields, where there should be {width}")
+                bad_rows.add(WRONG_WIDTH, [number])
             number = skipped + reader.line_num + 1
             if len(numbers) == CHUNK_ROWS:
                 chunks.append(_chunk(cells, numbers, width, is_tsv))
@@ -110,11 +118,16 @@ def _chunk(cells: list[str], numbers: list[int], width: int, unwrap: bool) -> pd
     return table[(table != "").any(axis=1)]
 
 
-def _named(table: pd.DataFrame, names: Sequence[str], required: Sequence[str], file: Location) -> pd.DataFrame:
+def _named(
+    table: pd.DataFrame, names: Sequence[str], required: Sequence[str], file: Location, bad_rows: BadRows | None = None
+) -> pd.DataFrame:
     table = table.set_axis(list(names), axis=1)
     for column in required:
         if (blank := table[column] == "").any():
-            raise line_error(file, blank.idxmax(), f"{column} is blank")
+            if bad_rows is None:
+                raise line_error(file, blank.idxmax(), f"{column} is blank")
+            bad_rows.add(f"blank {column}", table.index[blank])
+            table = table[~blank]
     return table.drop(columns="", errors="ignore")
 
 

@@ -1,0 +1,133 @@
+"""The Last.fm-1K file, and the user's own events."""
+
+import codecs
+import hashlib
+import re
+import tarfile
+import unicodedata
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path, PurePosixPath
+from typing import IO
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from pyarrow import compute
+
+from reprolib.data.bad_rows import WRONG_WIDTH, BadRows
+from reprolib.data.files import MAX_LINE_BYTES, Location, find, line_error, open_binary, open_folder, plain_name
+from reprolib.data.interactions import Source, described
+from reprolib.data.plays import PlaySet, play_set
+from reprolib.data.tables import find_table, read_table
+from reprolib.errors import InputError
+
+ARCHIVE = "lastfm-dataset-1K.tar.gz"
+DOWNLOAD = f"https://zenodo.org/records/6090214/files/{ARCHIVE}"
+ARCHIVE_CHECKSUM = "md5:a79a6808f54f73354789a9fb02cb1e41"
+FILE = "userid-timestamp-artid-artname-traid-traname.tsv"
+FILE_MD5 = "64747b21563e3d2aa95751e0ddc46b68"  # from the archive's README
+EVENT_COLUMNS = ("user_id", "item_id", "timestamp")
+DATES = "A timestamp is a date such as 2024-01-31 14:00, or seconds or milliseconds since 1970."
+LAYOUT = f"A row of Last.fm has six fields between tabs: user, timestamp, artist id, artist, track id, title. {DATES}"
+BLOCK_BYTES = 8 * 2**20
+
+
+def read_plays(path: Path) -> PlaySet:
+    """``path`` is a folder, a zip, Last.fm's archive, or the file itself under any name."""
+    folder = open_folder(path)
+    file: Location | None = path
+    if path.is_dir() or path.suffix.lower() == ".zip":
+        file = find_table(folder, "events") or find(folder, FILE, ARCHIVE.removesuffix(".gz"))
+    if file is None:
+        raise InputError(f"{path.name} has no events.csv, {FILE} or {ARCHIVE}.")
+    return _read_lastfm(file) if _is_lastfm(file) else _read_events(file, find_table(folder, "items"))
+
+
+def _read_events(file: Location, items: Location | None) -> PlaySet:
+    bad_rows = BadRows()
+    table = read_table(file, EVENT_COLUMNS, bad_rows)
+    data = play_set(file, table, bad_rows, f"Each row needs a field for every column of the header. {DATES}")
+    source = Source(items, read_table(items, ["item_id"])) if items else None
+    attributes = described(pd.Index(data.items["item_id"]), source, "item", "play", data.dropped)
+    return replace(data, items=attributes, dropped=+data.dropped)
+
+
+def _is_archive(file: Location) -> bool:
+    return plain_name(file).lower().endswith((".tar", ".tgz"))
+
+
+def _is_lastfm(file: Location) -> bool:
+    """Under another name, it is known by its tabs and by having no header of events."""
+    if _is_archive(file) or plain_name(file).lower() == FILE:
+        return True
+    with open_binary(file) as stream:
+        start = stream.read(4096).replace(b"\0", b"")
+    has_header = re.search(rb"(?i)\b(item|movie)[ _-]?id\b", start) or plain_name(file).lower().startswith("events.")
+    return b"\t" in start and not has_header
+
+
+@contextmanager
+def _open(file: Location) -> Iterator[IO[bytes]]:
+    """Nothing of an archive is written to disk."""
+    with open_binary(file) as stream:
+        if not _is_archive(file):
+            yield stream
+            return
+        try:
+            with tarfile.open(fileobj=stream, mode="r|*", bufsize=2**20) as archive:
+                member = next((entry for entry in archive if PurePosixPath(entry.name).name == FILE), None)
+                if not (member and member.isfile() and (content := archive.extractfile(member))):
+                    raise InputError(f"{file.name} has no {FILE}.")
+                yield content
+        except tarfile.TarError as error:
+            raise InputError(f"{file.name} is damaged or cannot be read: {error}") from error
+
+
+def _read_lastfm(file: Location) -> PlaySet:
+    """A track is its artist and title, since many have no MBID. Its id is ``artist | title``."""
+    bad_rows, md5, tables, n_lines = BadRows(), hashlib.md5(usedforsecurity=False), [], 0
+    with _open(file) as stream:
+        while block := stream.read(BLOCK_BYTES) + stream.readline(MAX_LINE_BYTES + 1):
+            md5.update(block)
+            lines = block.removeprefix(codecs.BOM_UTF8).splitlines()
+            if lines and len(lines[-1]) > MAX_LINE_BYTES:
+                raise line_error(file, n_lines + len(lines), f"it is longer than {MAX_LINE_BYTES >> 20} MiB, the limit")
+            tables.append(_rows(file, lines, n_lines + 1, bad_rows))
+            n_lines += len(lines)
+    if not tables:
+        raise InputError(f"{file.name} has no plays.")
+    data = play_set(file, pd.concat(tables), bad_rows, LAYOUT)
+    names = data.items["item_id"].str.extract(r"^((?:[^|]|\|\|)*) \| (.*)$")
+    items = data.items.assign(artist=names[0].str.replace("||", "|"), title=names[1])
+    return replace(data, items=items, lastfm_md5=md5.hexdigest())
+
+
+def _rows(file: Location, lines: list[bytes], first_line: int, bad_rows: BadRows) -> pd.DataFrame:
+    """A quote is an ordinary character here, and no name stands for a missing value."""
+    try:
+        text = pa.array(lines, pa.large_binary()).cast(pa.large_string())
+    except pa.ArrowInvalid as error:
+        raise InputError(f"{file.name} is not UTF-8 text, as Last.fm's file is; save it as UTF-8.") from error
+    fields, numbers = compute.split_pattern(text, "\t"), first_line + np.arange(len(lines))
+    has_text = compute.utf8_trim_whitespace(text).to_pandas().ne("").to_numpy()
+    is_whole = has_text & (compute.list_value_length(fields).to_numpy() == 6)
+    bad_rows.add(WRONG_WIDTH, numbers[has_text & ~is_whole])
+    fields = fields.filter(is_whole)
+    user, timestamp, artist, title = (
+        pd.Series(pd.array(_tidy(compute.list_element(fields, column)), dtype="str"), numbers[is_whole])
+        for column in (0, 1, 3, 5)
+    )
+    is_named = (user != "") & (artist != "") & (title != "")
+    bad_rows.add("blank user, artist or title", user.index[~is_named])
+    # A bar in an artist's name is doubled, so that no two tracks share an id.
+    item = artist.str.replace("|", "||") + " | " + title
+    return pd.DataFrame({"user_id": user, "item_id": item, "timestamp": timestamp})[is_named]
+
+
+def _tidy(cells: pa.Array) -> pa.Array:
+    cells = compute.utf8_trim_whitespace(cells)
+    is_accented = compute.invert(compute.string_is_ascii(cells))
+    composed = [unicodedata.normalize("NFC", cell) for cell in cells.filter(is_accented).to_pylist()]
+    return compute.replace_with_mask(cells, is_accented, pa.array(composed, cells.type))
