@@ -6,8 +6,10 @@ dependencies:
   - python=3.11
   - pip
   - charset-normalizer>=3.4
+  - gensim>=4.4
   - ipykernel>=6.29
   - ipython>=8.20
+  - joblib>=1.4
   - matplotlib-base>=3.9
   - nbformat>=5.10
   - numpy>=2.0

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import optuna
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn import functional
 
 from reprolib.dae.base import OneStep
@@ -17,6 +17,7 @@ from reprolib.dae.evidence import Evidence
 from reprolib.dae.protocol import hold_out
 from reprolib.dae.ratings import Ratings
 from reprolib.dae.side import Side
+from reprolib.models.ranking_network import RankingNetwork
 from reprolib.models.scorer import Settings
 from reprolib.training import train
 
@@ -82,25 +83,6 @@ class Reranker(OneStep):
         np.put_along_axis(first, chosen, lifted, axis=1)
         scores[:, self.evidence.kept] = first
         return scores
-
-
-class RankingNetwork(nn.Module):
-    """Learns a correction to the first feature, so that with no lessons it keeps that order."""
-
-    def __init__(self, features: Tensor, hidden: int) -> None:
-        super().__init__()
-        self.mean, self.deviation = torch.zeros(features.shape[1]), torch.ones(features.shape[1])
-        if len(features):
-            self.mean, self.deviation = features.mean(dim=0), features.std(dim=0, correction=0).clamp(min=0.05)
-        last = nn.Linear(hidden, 1)
-        nn.init.zeros_(last.weight)
-        self.layers = nn.Sequential(
-            nn.Linear(features.shape[1], hidden), nn.ReLU(), nn.Linear(hidden, hidden), nn.ReLU(), last
-        )
-
-    def forward(self, features: Tensor) -> Tensor:
-        standard = (features - self.mean) / self.deviation
-        return standard[..., 0] + self.layers(standard)[..., 0]
 
 
 # The trials of a search differ only in what comes after this, so they share it.

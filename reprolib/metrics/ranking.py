@@ -53,6 +53,11 @@ def recall(places: Places, k: int) -> np.ndarray:
     return _expected_gain(places, np.ones(k)) / _relevant_counts(places)
 
 
+def reciprocal_rank(places: Places, k: int) -> np.ndarray:
+    """One over the rank of a query's only relevant candidate, or 0 past k."""
+    return _expected_gain(places, 1 / np.arange(1, k + 1))
+
+
 def ndcg(places: Places, k: int) -> np.ndarray:
     """Discounted hits over those of the best possible order."""
     discounts = 1 / np.log2(np.arange(k) + 2)

@@ -17,7 +17,7 @@ class Settings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
 
-class Scorer(ABC, Generic[Side, Data]):
+class Learner(ABC, Generic[Side, Data]):
     """``Side`` is what is known of users or items beforehand, and ``Data`` is the training data."""
 
     Config: ClassVar[type[Settings]] = Settings
@@ -34,11 +34,13 @@ class Scorer(ABC, Generic[Side, Data]):
     def train(self, data: Data, epochs: int) -> Iterator[float]:
         """Yield the loss after each epoch, ready to score. A model without epochs yields NaN once."""
 
-    @abstractmethod
-    def score(self, query: np.ndarray, candidate: np.ndarray) -> np.ndarray:
-        """A score for each (query, candidate) row, higher being better, whatever the other rows are."""
-
     def fit(self, data: Data, epochs: int) -> Self:
         for _ in self.train(data, epochs):
             pass
         return self
+
+
+class Scorer(Learner[Side, Data]):
+    @abstractmethod
+    def score(self, query: np.ndarray, candidate: np.ndarray) -> np.ndarray:
+        """A score for each (query, candidate) row, higher being better, whatever the other rows are."""

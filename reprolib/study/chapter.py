@@ -10,6 +10,7 @@ from typing import Any, ClassVar, Generic, TypeVar
 import pandas as pd
 
 from reprolib.study import claims, result_files
+from reprolib.study.claims import Claim, Finding
 from reprolib.study.parameters import BUDGETS, Parameters
 from reprolib.study.results import Results
 
@@ -26,7 +27,7 @@ class Dataset(Generic[Content]):
 
 class BaseChapter(ABC, Generic[Content]):
     name: ClassVar[str]
-    claims: ClassVar[Sequence[claims.Claim]]
+    claims: ClassVar[Sequence[Claim]]
     own_tables: ClassVar[tuple[str, ...]] = ()  # attributes that are saved beside the standard files
     protocol_needs: ClassVar[Mapping[str, str]] = {}
     used: Content  # the data, within the caps
@@ -72,13 +73,16 @@ class BaseChapter(ABC, Generic[Content]):
     def check_folder(self) -> None:
         result_files.check_folder(self.folder, ["claims", "comparisons", *self.own_tables])
 
+    def findings(self, claim: Claim, protocol: str, recipe: str) -> list[Finding]:
+        needs = claim.needs | {need for name, need in self.protocol_needs.items() if name == protocol}
+        return claims.findings(replace(claim, needs=needs), self.results, protocol, recipe, self.available())
+
     def judge(self) -> tuple[pd.DataFrame, pd.DataFrame]:
         """The verdicts, and the measured comparisons behind them."""
         verdicts, comparisons = [], []
         for claim in self.claims:
             for protocol, recipe in claim.conditions:
-                needs = claim.needs | {need for name, need in self.protocol_needs.items() if name == protocol}
-                found = claims.findings(replace(claim, needs=needs), self.results, protocol, recipe, self.available())
+                found = self.findings(claim, protocol, recipe)
                 labels = {"dataset": self.dataset.name, "protocol": protocol, "recipe": recipe}
                 comparisons += [labels | finding.as_row() for finding in found]
                 for row in claims.judge(found, len(self.claims)):

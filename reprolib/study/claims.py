@@ -109,10 +109,13 @@ def joint_verdict(found: Sequence[Finding], alpha: float) -> str:
 
 
 def judge(found: Sequence[Finding], n_claims: int) -> list[dict[str, Any]]:
-    """One claim's rows: one for each comparison, then ``all``. The level is widened for the chapter's claims."""
+    """One claim's rows: one for each comparison, then ``all``. The level is widened for the chapter's claims.
+
+    A finding named ``all`` says why the claim as a whole is untestable, whatever its other findings show.
+    """
     alpha = ALPHA / n_claims
     rows = [_row(finding.comparison, [finding], alpha) for finding in found if finding.comparison != "all"]
-    return [*rows, _row("all", found, alpha)]
+    return [*rows, _row("all", [finding for finding in found if finding.comparison == "all"] or found, alpha)]
 
 
 def judge_across(by_dataset: Mapping[str, Sequence[Finding]], n_claims: int) -> list[dict[str, Any]]:

@@ -122,7 +122,7 @@ def _units(results: Results, unit_ids: pd.Series) -> bytes:
 def _environment() -> dict[str, Any]:
     versions = {"python": platform.python_version(), **VERSIONS}
     return {
-        "versions": versions | {name: version(name) for name in ("implicit", "transformers", "reprolib")},
+        "versions": versions | {name: version(name) for name in ("gensim", "implicit", "transformers", "reprolib")},
         "commit": _commit(),
     }
 

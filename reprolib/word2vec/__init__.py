@@ -1,0 +1,1 @@
+"""Word2Vec on listening sessions: which track comes next?"""

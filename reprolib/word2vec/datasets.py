@@ -1,0 +1,59 @@
+"""From the ``data`` parameter to a set of plays."""
+
+from pathlib import Path
+
+import numpy as np
+
+from reprolib.data import lastfm
+from reprolib.data.downloads import download
+from reprolib.data.files import name_of
+from reprolib.data.plays import PlaySet
+from reprolib.errors import InputError
+from reprolib.seeds import generator
+from reprolib.storage import cache_dir
+from reprolib.study.chapter import Dataset
+from reprolib.study.parameters import Parameters, choices, data_path, data_root
+from reprolib.word2vec import demo
+
+PUBLISHED_SUBSET = "1253b9b1a3deba5a"  # the start of its digest
+
+
+def load(parameters: Parameters) -> Dataset[PlaySet]:
+    data = parameters.asked_data
+    if data == "auto":
+        data = _paper_data()
+    if data == "demo":
+        folder = cache_dir("demo", f"word2vec-{parameters.seed}")
+        demo.write(folder, parameters.seed)
+        return Dataset("demo", "synthetic", data, lastfm.read_plays(folder))
+    if data == "lastfm":
+        path = download(lastfm.DOWNLOAD, _downloads(), lastfm.ARCHIVE_CHECKSUM)
+    elif not (path := data_path(data)).exists():
+        raise InputError(f"There is no file or folder at {data}. {choices(data, ['auto', 'demo', 'lastfm', 'a path'])}")
+    plays = lastfm.read_plays(path)
+    if plays.lastfm_md5 == lastfm.FILE_MD5:
+        return Dataset("lastfm-1k", "original", data, plays)
+    if plays.digest.startswith(PUBLISHED_SUBSET):
+        return Dataset("lastfm", "subset", data, plays)
+    return Dataset(name_of(path, "events", Path(lastfm.FILE).stem), "own", data, plays)
+
+
+def whole_listeners(data: PlaySet, max_plays: int | None, seed: int) -> PlaySet:
+    """Random listeners, each with all their plays, up to the limit; one at least."""
+    if not max_plays or len(data.plays) <= max_plays or len(data.users) == 1:
+        return data
+    order = generator(seed, "subset").permutation(len(data.users))
+    fits = np.bincount(data.plays["user"])[order].cumsum() <= max_plays
+    return data.of_users(order[: max(fits.sum(), 1)])
+
+
+def _paper_data() -> str:
+    if root := data_root():
+        for name in (lastfm.ARCHIVE, "lastfm-dataset-1K", "lastfm"):
+            if (root / name).exists():
+                return str(root.resolve() / name)
+    return "lastfm" if (_downloads() / lastfm.ARCHIVE).exists() else "demo"
+
+
+def _downloads() -> Path:
+    return cache_dir("downloads", "lastfm")

@@ -1,0 +1,130 @@
+"""Tune, refit and test every model on one set of sessions."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from importlib.metadata import version
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from reprolib.seeds import derive_seed
+from reprolib.study.cache import Finished, cached
+from reprolib.study.fingerprint import fingerprint
+from reprolib.study.parallel import in_parallel
+from reprolib.study.parameters import Budget
+from reprolib.study.results import Results, Run
+from reprolib.study.tuning import Settings, Tuned, tune
+from reprolib.word2vec import jobs
+from reprolib.word2vec.base import Model
+from reprolib.word2vec.lineup import MODELS, ROLES, models_for
+from reprolib.word2vec.model import Cbow
+from reprolib.word2vec.protocol import Split, Stage
+from reprolib.word2vec.queries import Catalogue
+
+# The paper's two sweeps, and the points of them that its claims name.
+WINDOWS, NAMED_WINDOWS, SWEEP_DIMENSIONS = (2, 4, 6, 8, 10), (2, 6, 10), 100
+DIMENSIONS, NAMED_DIMENSIONS, SWEEP_WINDOW = tuple(range(50, 301, 25)), (50, 100, 150, 300), 6
+BEST_SIZE = "dimensions=best"
+
+
+class Job(NamedTuple):
+    """All that a worker needs to train one model on one stage."""
+
+    model: type[Model]
+    catalogue: Catalogue
+    stage: Stage
+    seed: int
+    key: list[Any]  # of the stage
+
+    def tune(self, fixed: Settings, trials: int) -> Tuned:
+        def attempt(settings: Settings) -> Iterator[dict[str, float]]:
+            return jobs.validate(self.model(self.catalogue, settings, self.seed), self.stage)
+
+        key, seed = self._key_of(jobs.validate), derive_seed(self.seed, "tuning")
+        return tune(attempt, [fixed], self.model.suggest, trials=trials, epochs=1, seed=seed, key=key)
+
+    def run(self, work: Callable[..., pd.DataFrame], settings: Settings, *arguments: Any) -> Finished:
+        model = self.model(self.catalogue, settings, self.seed)
+        key = [*self._key_of(work), model.settings.model_dump(), arguments]
+        return cached(key, partial(work, model, self.stage, *arguments))
+
+    def _key_of(self, work: Callable[..., Any]) -> list[Any]:
+        libraries = version("gensim"), version("implicit")
+        return [self.key, libraries, fingerprint(work), self.model.__name__, fingerprint(self.model), self.seed]
+
+
+class Experiment:
+    """Each protocol has one split, and repeats differ in their seed."""
+
+    def __init__(
+        self, catalogue: Catalogue, splits: dict[str, Split], budget: Budget, seed: int, workers: int, key: list[Any]
+    ) -> None:
+        self.catalogue, self.splits, self.budget, self.seed, self.workers = catalogue, splits, budget, seed, workers
+        self.results, self._key = Results(), key
+
+    def run(self, protocol: str, recipe: str) -> None:
+        """Test every model, if the data allows the protocol."""
+        if protocol not in self.splits:
+            return
+        runs = [Run(protocol, recipe, name) for name in models_for(recipe)]
+        self._choose([run for run in runs if ROLES[run.model] != "ablation"])
+        self._choose([run for run in runs if ROLES[run.model] == "ablation"])
+        repeats, tasks = range(self.budget.repeats), {}
+        for run in runs:
+            (settings, replays), model = self.chosen(run), MODELS[run.model].model
+            self.results.settings[run] = model.Config(**settings).model_dump() | {"replays": replays}
+            work = jobs.measure_embedding if issubclass(model, Cbow) else jobs.measure
+            for repeat in repeats[: None if model.is_seeded else 1]:
+                tasks[run, repeat] = partial(self.job(run, "test", repeat).run, work, settings, replays)
+        for (run, repeat), finished in in_parallel(tasks, self.workers, f"{protocol}, {recipe}: testing").items():
+            self.results.seconds[run][repeat] = finished.seconds
+            for setting, rows in finished.table.groupby("setting"):
+                for served in [repeat] if MODELS[run.model].model.is_seeded else repeats:
+                    self.results.add(run._replace(setting=setting), served, rows)
+
+    def sweep(self, protocol: str, recipe: str, whole: bool) -> None:
+        """F1 of `word2vec` with the window and size of each point, and its other settings as chosen."""
+        if protocol not in self.splits:
+            return
+        run, sizes = Run(protocol, recipe, "word2vec"), DIMENSIONS if whole else NAMED_DIMENSIONS
+        points = {f"dimensions={size}": (SWEEP_WINDOW, size) for size in sizes}
+        points |= {f"window={window}": (window, SWEEP_DIMENSIONS) for window in (WINDOWS if whole else NAMED_WINDOWS)}
+        settings, replays = self.chosen(run)
+
+        def task(stage: str, repeat: int, window: int, size: int) -> Callable[[], Finished]:
+            changed = settings | {"window": window, "dimensions": size}
+            return partial(self.job(run, stage, repeat).run, jobs.measure_f1, changed, replays)
+
+        repeats = range(self.budget.repeats)
+        # The largest size is left out of the choice, because the best is compared with it.
+        wanted = [("validation", 0, SWEEP_WINDOW, size) for size in sizes[:-1]]
+        wanted += [("test", repeat, *point) for point in points.values() for repeat in repeats]
+        done = in_parallel({job: task(*job) for job in wanted}, self.workers, f"{protocol}, {recipe}: sweeps")
+        hits = {
+            size: done["validation", 0, SWEEP_WINDOW, size].table.eval("value * weight").sum() for size in sizes[:-1]
+        }
+        points[BEST_SIZE] = SWEEP_WINDOW, max(hits, key=lambda size: hits[size])
+        self.results.settings[run]["best_dimensions_of_sweep"] = points[BEST_SIZE][1]
+        for setting, point in points.items():
+            for repeat in repeats:
+                self.results.add(run._replace(setting=setting), repeat, done["test", repeat, *point].table)
+        self.results.seconds[run._replace(setting="sweeps")] = dict(enumerate(one.seconds for one in done.values()))
+
+    def chosen(self, run: Run) -> tuple[Settings, bool]:
+        """The settings that validation data chose, and whether tracks of the prefix may be listed again."""
+        tuned = self.results.tuning[run]
+        return tuned.settings, bool(tuned.best["replays"])
+
+    def job(self, run: Run, stage: str, repeat: int = 0) -> Job:
+        data, seed = getattr(self.splits[run.protocol], stage), derive_seed(self.seed, "model", repeat)
+        return Job(MODELS[run.model].model, self.catalogue, data, seed, [*self._key, run.protocol, stage])
+
+    def _choose(self, runs: Sequence[Run]) -> None:
+        """An ablation keeps the full model's settings. Like a published recipe, it picks only its rule for replays."""
+        tasks = {}
+        for run in runs:
+            is_ablation = ROLES[run.model] == "ablation"
+            fixed = self.chosen(run._replace(model="word2vec"))[0] if is_ablation else {}
+            trials = 1 if is_ablation or run.recipe == "as-published" else self.budget.trials
+            tasks[run] = partial(self.job(run, "validation").tune, fixed, trials)
+        self.results.tuning |= in_parallel(tasks, self.workers, f"{runs[0].protocol}, {runs[0].recipe}: tuning")

@@ -1,0 +1,129 @@
+"""The paper's model, its ablations, and skip-gram."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import optuna
+from gensim.models import Word2Vec
+from scipy import sparse
+from sklearn.preprocessing import normalize
+
+from reprolib.models.scorer import Settings
+from reprolib.word2vec.base import Model
+from reprolib.word2vec.queries import Prefixes, Training
+from reprolib.word2vec.sessions import Sessions
+
+LONGEST_SENTENCE = 1_000  # gensim ignores what is past 10,000 words, and shorter pieces shuffle better
+
+
+class Sentences:
+    """Sessions as gensim reads them, in a new order on each pass."""
+
+    def __init__(self, sessions: Sessions, seed: int) -> None:
+        starts = np.flatnonzero(sessions.position % LONGEST_SENTENCE == 0)
+        words = np.arange(sessions.track.max() + 1).astype(str).astype(object)[sessions.track]
+        self.sentences = [sentence.tolist() for sentence in np.split(words, starts[1:])]
+        self.rng = np.random.default_rng(seed)
+
+    def __iter__(self) -> Iterator[list[str]]:
+        return map(self.sentences.__getitem__, self.rng.permutation(len(self.sentences)).tolist())
+
+
+class Cbow(Model):
+    is_seeded = True
+    predicts_context = False
+
+    class Config(Settings):
+        dimensions: int = 150
+        window: int = 6
+        epochs: int = 20
+        negatives: int = 2
+        exponent: float = 0.75  # of a track's count, in its chance of being drawn as a negative
+        rate: float = 0.2
+
+    @staticmethod
+    def suggest(trial: optuna.Trial) -> dict[str, Any]:
+        return {
+            "dimensions": trial.suggest_int("dimensions", 50, 300, step=25),
+            "window": trial.suggest_int("window", 2, 19),
+            "epochs": trial.suggest_int("epochs", 10, 40, log=True),
+            "negatives": trial.suggest_int("negatives", 1, 5, log=True),
+            "exponent": trial.suggest_float("exponent", -0.5, 1.0),
+            "rate": trial.suggest_float("rate", 0.05, 0.5, log=True),
+        }
+
+    def corpus(self, data: Training) -> Sessions:
+        return data.sessions
+
+    def weights(self, prefixes: Prefixes) -> sparse.csr_array:
+        return prefixes.weights(self.side.n_tracks)
+
+    def learn(self, data: Training) -> None:
+        settings = self.settings
+        trained = Word2Vec(
+            Sentences(self.corpus(data), self.seed),
+            sg=int(self.predicts_context),
+            vector_size=settings.dimensions,
+            window=settings.window,
+            epochs=settings.epochs,
+            negative=settings.negatives,
+            ns_exponent=settings.exponent,
+            alpha=settings.rate,
+            min_count=1,
+            sample=0,
+            seed=self.seed,
+            workers=1,  # more would race, and one seed would give different vectors
+        ).wv
+        self.vectors = np.zeros((data.n_tracks, settings.dimensions), np.float32)  # the input vectors v
+        self.vectors[list(map(int, trained.index_to_key))] = trained.vectors
+        self.directions = normalize(self.vectors)
+
+    def fill(self, prefixes: Prefixes) -> np.ndarray:
+        # The sum of the prefix's vectors points where their mean does.
+        listener = normalize(self.weights(prefixes) @ self.vectors)
+        scores = listener @ self.directions.T  # (queries, tracks) cosines
+        scores[~listener.any(axis=1)] = self.popularity  # no track of the prefix has a vector
+        return scores
+
+
+class Unsplit(Cbow):
+    """Learns from whole histories, with the plays that preprocessing drops."""
+
+    def corpus(self, data: Training) -> Sessions:
+        return data.history
+
+
+class Joined(Cbow):
+    """Learns from the same plays as the full model, with no boundary between a listener's sessions."""
+
+    def corpus(self, data: Training) -> Sessions:
+        return data.sessions.joined()
+
+
+class SkipGram(Cbow):
+    """Each track predicts its context, and the latest tracks of the prefix count most."""
+
+    predicts_context = True
+
+    class Config(Cbow.Config):
+        dimensions: int = 100
+        window: int = 3
+        exponent: float = -0.5
+        rate: float = 0.1
+        decay: float = 0.0
+
+    @staticmethod
+    def suggest(trial: optuna.Trial) -> dict[str, Any]:
+        return {
+            "dimensions": trial.suggest_int("dimensions", 50, 150, step=25),
+            "window": trial.suggest_int("window", 2, 7),
+            "epochs": trial.suggest_int("epochs", 10, 40, log=True),
+            "negatives": trial.suggest_int("negatives", 1, 5, log=True),
+            "exponent": trial.suggest_float("exponent", -1.0, 0.75),
+            "rate": trial.suggest_float("rate", 0.04, 0.25, log=True),
+            "decay": trial.suggest_float("decay", 0.0, 0.6),
+        }
+
+    def weights(self, prefixes: Prefixes) -> sparse.csr_array:
+        return prefixes.weights(self.side.n_tracks, self.settings.decay)

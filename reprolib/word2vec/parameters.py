@@ -1,0 +1,45 @@
+"""The chapter's own parameters, and what each profile caps."""
+
+from typing import NamedTuple
+
+from pydantic import Field, ValidationInfo, field_validator
+
+from reprolib.study.claims import CONDITIONS, Condition
+from reprolib.study.parameters import Parameters, Profile
+from reprolib.word2vec.sessions import Rules
+
+PAPER = Rules()
+
+
+class Limits(NamedTuple):
+    plays: int | None
+    targets: int | None  # of each validation and test set
+    whole_sweeps: tuple[Condition, ...]  # the conditions that get more than the points that the claims name
+
+
+LIMITS: dict[Profile, Limits] = {
+    "quick": Limits(120_000, 2_000, CONDITIONS[1:2]),
+    "standard": Limits(1_000_000, 20_000, CONDITIONS[1:2]),
+    "full": Limits(None, None, CONDITIONS),
+}
+
+
+class Word2vecParameters(Parameters):
+    gap_minutes: float = Field(PAPER.gap_minutes, gt=0, strict=True, allow_inf_nan=False)
+    min_length: int = Field(PAPER.min_length, ge=2, strict=True)
+    max_length: int = Field(PAPER.max_length, strict=True, validate_default=True)
+    part_length: int = Field(PAPER.part_length, ge=2, le=200, strict=True)
+    min_part: int = Field(PAPER.min_part, ge=1, strict=True)
+    max_plays: int = Field(0, ge=0, strict=True)  # 0 leaves it to the profile
+    workers: int = Field(0, ge=0, strict=True)  # 0 is one for each core, up to four
+
+    @field_validator("max_length")
+    @classmethod
+    def _admits_a_session(cls, max_length: int, given: ValidationInfo) -> int:
+        if max_length < given.data.get("min_length", 0):
+            raise ValueError(f"it is below min_length, {given.data['min_length']}")
+        return max_length
+
+    @property
+    def rules(self) -> Rules:
+        return Rules(*(getattr(self, name) for name in Rules._fields))
