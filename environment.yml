@@ -10,7 +10,7 @@ dependencies:
   - ipykernel>=6.29
   - ipython>=8.20
   - joblib>=1.4
-  - matplotlib-base>=3.9
+  - matplotlib-base>=3.11
   - nbformat>=5.10
   - numpy>=2.0
   - optuna>=4.0
@@ -35,5 +35,7 @@ dependencies:
   - pytest>=8
   - pip:
       - implicit>=0.7.3
+      - noto-cjk-sans-otc
+      - pymupdf-fonts>=1.0.5
       - sphinx-mathjax-offline
       - -e .

@@ -30,6 +30,7 @@ class BaseChapter(ABC, Generic[Content]):
     claims: ClassVar[Sequence[Claim]]
     own_tables: ClassVar[tuple[str, ...]] = ()  # attributes that are saved beside the standard files
     protocol_needs: ClassVar[Mapping[str, str]] = {}
+    paper_form: ClassVar[str] = "{:.2%}"  # how the claims' paper values are written
     used: Content  # the data, within the caps
 
     def __init__(self, parameters: Parameters, dataset: Dataset[Content]) -> None:

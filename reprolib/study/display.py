@@ -57,8 +57,10 @@ def verdict_overview(claims: Sequence[Claim], judged: pd.DataFrame) -> pd.DataFr
     return statements.join(wide)
 
 
-def verdict_details(judged: pd.DataFrame, labels: Sequence[str] = ("claim", "comparison")) -> pd.DataFrame:
+def verdict_details(
+    judged: pd.DataFrame, labels: Sequence[str] = ("claim", "comparison"), paper_form: str = "{:.2%}"
+) -> pd.DataFrame:
     gaps = [with_interval(row.estimate, row.low, row.high, signed=True) for row in judged.itertuples()]
-    paper = ["" if math.isnan(value) else f"{value:.2%}" for value in judged["paper_value"]]
+    paper = ["" if math.isnan(value) else paper_form.format(value) for value in judged["paper_value"]]
     details = judged[list(labels)].assign(paper=paper, difference=gaps, verdict=judged["verdict"], note=judged["note"])
     return details if any(paper) else details.drop(columns="paper")

@@ -15,9 +15,13 @@ MARKERS = "osD^vPX*<>"
 WIDTH = 8.0
 
 
-def panels(count: int = 1, height: float = 3.2, share_y: bool = False) -> tuple[Figure, list[Axes]]:
+def panels(
+    count: int = 1, height: float = 3.2, share_y: bool = False, widths: Sequence[float] | None = None
+) -> tuple[Figure, list[Axes]]:
     sns.set_theme(style="whitegrid", palette=COLOURS, font_scale=0.85, rc={"text.parse_math": False, "figure.dpi": 110})
-    figure, axes = plt.subplots(1, count, figsize=(WIDTH, height), sharey=share_y, squeeze=False, layout="constrained")
+    figure, axes = plt.subplots(
+        1, count, figsize=(WIDTH, height), sharey=share_y, width_ratios=widths, squeeze=False, layout="constrained"
+    )
     return figure, list(axes[0])
 
 

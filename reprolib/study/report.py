@@ -46,7 +46,7 @@ def verdict_details(chapter: BaseChapter, protocol: str, recipe: str) -> HTML:
     rows = judged[(judged["protocol"] == protocol) & (judged["recipe"] == recipe)]
     # A claim of one comparison would say the same thing twice.
     repeats = (rows["comparison"] == "all") & (rows.groupby("claim")["comparison"].transform("size") == 2)
-    return display.table(display.verdict_details(rows[~repeats]))
+    return display.table(display.verdict_details(rows[~repeats], paper_form=chapter.paper_form))
 
 
 def cost(tuned: Tuned, seconds: Mapping[int, float]) -> dict[str, str]:

@@ -30,7 +30,8 @@ class Chapter(BaseChapter[PlaySet]):
 
     name = "word2vec"
     claims = CLAIMS
-    own_tables = ("preprocessing",)
+    own_tables = ("preprocessing", "convergence")
+    paper_form = "{:,g}"
     protocol_needs = PROTOCOL_NEEDS
 
     def __init__(self, parameters: Word2vecParameters) -> None:
@@ -68,6 +69,10 @@ class Chapter(BaseChapter[PlaySet]):
     def portrait(self) -> pd.DataFrame:
         run = Run("paper", "tuned", "word2vec")
         return self.experiment.job(run, "test").run(portrait, self.experiment.chosen(run)[0]).table
+
+    @cached_property
+    def convergence(self) -> pd.DataFrame:
+        return self.experiment.convergence()
 
     def sweep(self, protocol: str, recipe: str) -> None:
         self.experiment.sweep(protocol, recipe, whole=(protocol, recipe) in self.limits.whole_sweeps)

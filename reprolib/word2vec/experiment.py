@@ -5,6 +5,7 @@ from functools import partial
 from importlib.metadata import version
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from reprolib.seeds import derive_seed
@@ -25,6 +26,8 @@ from reprolib.word2vec.queries import Catalogue
 WINDOWS, NAMED_WINDOWS, SWEEP_DIMENSIONS = (2, 4, 6, 8, 10), (2, 6, 10), 100
 DIMENSIONS, NAMED_DIMENSIONS, SWEEP_WINDOW = tuple(range(50, 301, 25)), (50, 100, 150, 300), 6
 BEST_SIZE = "dimensions=best"
+EPOCHS = (5, 10, 20, 40)
+STARTS: dict[str, Settings] = {"as-published": {}, "gensim's rate and negatives": {"rate": 0.025, "negatives": 5}}
 
 
 class Job(NamedTuple):
@@ -100,15 +103,28 @@ class Experiment:
         wanted = [("validation", 0, SWEEP_WINDOW, size) for size in sizes[:-1]]
         wanted += [("test", repeat, *point) for point in points.values() for repeat in repeats]
         done = in_parallel({job: task(*job) for job in wanted}, self.workers, f"{protocol}, {recipe}: sweeps")
-        hits = {
-            size: done["validation", 0, SWEEP_WINDOW, size].table.eval("value * weight").sum() for size in sizes[:-1]
-        }
-        points[BEST_SIZE] = SWEEP_WINDOW, max(hits, key=lambda size: hits[size])
+        figures = {size: _mean(done["validation", 0, SWEEP_WINDOW, size].table) for size in sizes[:-1]}
+        points[BEST_SIZE] = SWEEP_WINDOW, max(figures, key=lambda size: figures[size])
         self.results.settings[run]["best_dimensions_of_sweep"] = points[BEST_SIZE][1]
         for setting, point in points.items():
             for repeat in repeats:
                 self.results.add(run._replace(setting=setting), repeat, done["test", repeat, *point].table)
         self.results.seconds[run._replace(setting="sweeps")] = dict(enumerate(one.seconds for one in done.values()))
+
+    def convergence(self) -> pd.DataFrame:
+        """F1 on validation sessions by the length of training. Each point is a run of its own."""
+        run = Run("paper", "as-published", "word2vec")
+        job, replays = self.job(run, "validation"), self.chosen(run)[1]
+        tasks = {
+            (name, epochs): partial(job.run, jobs.measure_f1, settings | {"epochs": epochs}, replays)
+            for name, settings in STARTS.items()
+            for epochs in EPOCHS
+        }
+        done = in_parallel(tasks, self.workers, "epochs")
+        self.results.seconds[run._replace(setting="epochs")] = dict(enumerate(one.seconds for one in done.values()))
+        return pd.DataFrame(
+            [(*point, _mean(one.table)) for point, one in done.items()], columns=["settings", "epochs", "f1@5"]
+        )
 
     def chosen(self, run: Run) -> tuple[Settings, bool]:
         """The settings that validation data chose, and whether tracks of the prefix may be listed again."""
@@ -128,3 +144,7 @@ class Experiment:
             trials = 1 if is_ablation or run.recipe == "as-published" else self.budget.trials
             tasks[run] = partial(self.job(run, "validation").tune, fixed, trials)
         self.results.tuning |= in_parallel(tasks, self.workers, f"{runs[0].protocol}, {runs[0].recipe}: tuning")
+
+
+def _mean(units: pd.DataFrame) -> float:
+    return float(np.average(units["value"], weights=units["weight"]))

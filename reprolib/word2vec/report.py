@@ -1,0 +1,161 @@
+"""The chapter's tables, and its sentences that state a finding."""
+
+import numpy as np
+import pandas as pd
+from IPython.display import HTML
+
+from reprolib.study import display, report
+from reprolib.study.claims import CONDITIONS
+from reprolib.study.results import Run
+from reprolib.word2vec.chapter import Chapter, artists_of
+from reprolib.word2vec.claims import PROTOCOL_NEEDS
+from reprolib.word2vec.inspection import NEAREST, SAME_ARTIST, SHUFFLED, SHUFFLED_WITHIN
+from reprolib.word2vec.jobs import OTHER_RULE, STRANGER, slices
+from reprolib.word2vec.lineup import ROLES
+
+HEADLINES = ["mrr@20", "hr@20"]
+EXAMPLES = 4
+
+
+def banner(chapter: Chapter) -> HTML:
+    subset = f"whole listeners: {report.share_used(chapter, ['users', 'plays'])}"
+    return report.banner(chapter, subset, "-p data lastfm")
+
+
+def data_summary(chapter: Chapter) -> HTML:
+    data = chapter.dataset.content
+    facts = {name: f"{count:,}" for name, count in chapter.counts(data).items()}
+    facts["artists"] = f"{artists_of(data).replace('', None).nunique():,}"
+    facts["plays at the moment of another, in arbitrary order"] = f"{data.plays.duplicated(['user', 'time']).sum():,}"
+    for reason, count in data.dropped.items():
+        where = f" ({data.bad_rows.where(reason)})" if reason in data.bad_rows.lines else ""
+        facts[f"dropped: {reason}"] = f"{count:,}{where}"
+    return display.table(pd.DataFrame(facts.items(), columns=["", chapter.dataset.name]))
+
+
+def preprocessing(chapter: Chapter) -> HTML:
+    steps = chapter.preprocessing.set_index("step")
+    shown = steps.map("{:,}".format).assign(mean_length=(steps["plays"] / steps["sessions"]).map("{:.2f}".format))
+    labels = {"plays_removed": "plays removed", "plays": "plays left", "mean_length": "mean length"}
+    return display.table(shown.rename(columns=labels).reset_index())
+
+
+def splits(chapter: Chapter) -> HTML:
+    columns = {}
+    for protocol, (validation, test) in chapter.experiment.splits.items():
+        sizes = {
+            "training sessions": len(validation.training.sessions),
+            "validation sessions": validation.n_sessions,
+            "test sessions": test.n_sessions,
+            "test targets": len(test.targets),
+            "their listeners": len(np.unique(test.prefixes.user)),
+            "candidate tracks": np.count_nonzero(test.training.counts),
+        }
+        shares = {"targets that training never saw": test.training.counts[test.targets] == 0}
+        shares["targets that the prefix holds"] = (test.prefixes.tracks == test.targets[:, None]).any(axis=1)
+        shares |= {f"{name} targets": rows for name, rows in slices(test, chapter.catalogue).items()}
+        columns[protocol] = {name: f"{size:,}" for name, size in sizes.items()}
+        columns[protocol] |= {name: f"{rows.mean():.1%}" for name, rows in shares.items()}
+    notes = [
+        f"{name} is not run: the data lacks {need}." for name, need in PROTOCOL_NEEDS.items() if name not in columns
+    ]
+    if limit := chapter.limits.targets:
+        notes.append(
+            f"Where a part has more than {limit:,} targets, whole sessions are drawn at random, once for all models."
+        )
+    return HTML(display.table(pd.DataFrame(columns).reset_index(names="")).data + display.prose(*notes).data)
+
+
+def scores(chapter: Chapter, protocol: str, recipe: str = "tuned") -> HTML:
+    rows = chapter.results.select(protocol=[protocol], recipe=[recipe], metric=HEADLINES, model=list(ROLES))
+    if rows.empty:
+        return display.prose(f"This data does not allow {protocol}.")
+    table = display.figures(rows, "metric")
+    runs = [Run(protocol, recipe, name) for name in table["model"]]
+    other = [chapter.results.estimate(run._replace(setting=OTHER_RULE), "mrr@20").mean for run in runs]
+    table["lists the prefix"] = ["yes" if chapter.experiment.chosen(run)[1] else "no" for run in runs]
+    table["mrr@20 otherwise"] = [f"{figure:.3f}" for figure in other]
+    return display.table(table)
+
+
+def settings(chapter: Chapter) -> HTML:
+    rows = []
+    for condition in _conditions(chapter):
+        chosen = chapter.results.settings[Run(*condition, "word2vec")]
+        cells = {name.replace("_", " "): f"{value:.3g}" for name, value in chosen.items() if name != "replays"}
+        rows.append({"word2vec under": ", ".join(condition)} | cells)
+    return display.table(pd.DataFrame(rows))
+
+
+def ablations(chapter: Chapter) -> HTML:
+    rows = []
+    for name in (name for name, role in ROLES.items() if role == "ablation"):
+        pairs = {", ".join(under): (Run(*under, "word2vec"), Run(*under, name)) for under in _conditions(chapter)}
+        gaps = {label: report.gap(chapter.results.difference(*pair, "mrr@20")) for label, pair in pairs.items()}
+        rows.append({"MRR@20 of word2vec minus": name} | gaps)
+    return display.table(pd.DataFrame(rows))
+
+
+def closeness(chapter: Chapter) -> HTML:
+    run = Run("paper", "tuned", "word2vec")
+    if not chapter.results.has(run, SAME_ARTIST):
+        return display.prose("The data has no artist with several tracks.")
+    true, shuffled, within = (
+        chapter.results.estimate(run._replace(setting=setting), SAME_ARTIST).mean
+        for setting in ("", SHUFFLED, SHUFFLED_WITHIN)
+    )
+    return display.prose(
+        f"Of a track's {NEAREST} nearest neighbours, {true:.1%} are by its artist. With the artists shuffled it is "
+        f"{shuffled:.1%}, and with them shuffled only among the tracks of one listener, {within:.1%}."
+    )
+
+
+def neighbours(chapter: Chapter) -> HTML:
+    items, artists = chapter.used.items, artists_of(chapter.used)
+    titles = items.get("title", items["item_id"]).replace("", None).fillna(items["item_id"])
+    names = titles.str[:50] + (" · " + artists.str[:30]).where(artists != "", "")
+    shown = chapter.portrait.drop_duplicates("artist").head(EXAMPLES)
+    return display.table(
+        pd.DataFrame([names[row].tolist() for row in shown["nearest"]], names[shown["track"]].tolist()).T
+    )
+
+
+def advice(chapter: Chapter) -> HTML:
+    results, paragraphs = chapter.results, []
+    for protocol in chapter.experiment.splits:
+        ours, sentences = Run(protocol, "tuned", "recommended"), []
+        others = [
+            ours._replace(model=name, setting=rule) for name in ROLES for rule in ("", OTHER_RULE) if name != ours.model
+        ]
+        for metric in HEADLINES:
+            # A rival may use either rule for the prefix, since its own was chosen for MRR alone.
+            rival = max(others, key=lambda run: results.estimate(run, metric).mean)
+            paper, level, best = (
+                results.estimate(run, metric).mean for run in (ours._replace(model="word2vec"), ours, rival)
+            )
+            difference = results.difference(ours, rival, metric)
+            sentences.append(
+                f"In {metric} under {protocol}, word2vec scores {paper:.3f} and recommended {level:.3f}, which is "
+                f"{report.standing(difference)} the best other model, {rival.model}"
+                f"{' with its other rule for the prefix' * bool(rival.setting)}, at {best:.3f}: "
+                f"a difference of {report.gap(difference)}" + (f", or {level / best - 1:+.1%}." if best else ".")
+            )
+        stranger = results.estimate(ours._replace(setting=STRANGER), "mrr@20").mean
+        paragraphs.append(
+            " ".join([*sentences, f"Not told who is listening, recommended has an mrr@20 of {stranger:.3f}."])
+        )
+    return display.prose(*paragraphs)
+
+
+def costs(chapter: Chapter) -> HTML:
+    results, runs = chapter.results, [Run("paper", "tuned", name) for name in ROLES]
+    rows = [
+        {"model": run.model, "mrr@20": f"{results.estimate(run, 'mrr@20').mean:.3f}"}
+        | report.cost(results.tuning[run], results.seconds[run])
+        for run in runs
+    ]
+    return display.table(pd.DataFrame(rows))
+
+
+def _conditions(chapter: Chapter) -> list[tuple[str, str]]:
+    return [condition for condition in CONDITIONS if condition[0] in chapter.experiment.splits]
