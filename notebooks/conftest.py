@@ -44,7 +44,9 @@ def start_kernel(notebook: IPyNbFile) -> None:
     with pytest.MonkeyPatch.context() as environment:
         environment.setenv("REPROLIB_AUTO_IS_DEMO", "1")
         environment.setenv("REPROLIB_CACHE", cache.name)
-        environment.setenv("OMP_NUM_THREADS", "1")  # as in refresh.py: the number of threads changes the rounding
+        # As in refresh.py: the number of threads and OpenBLAS's choice of routines change the rounding.
+        environment.setenv("OMP_NUM_THREADS", "1")
+        environment.setenv("OPENBLAS_CORETYPE", "Haswell")
         _start_kernel(notebook)
 
 

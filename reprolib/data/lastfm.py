@@ -20,7 +20,7 @@ from reprolib.data.bad_rows import WRONG_WIDTH, BadRows
 from reprolib.data.files import MAX_LINE_BYTES, Location, find, line_error, open_binary, open_folder, plain_name
 from reprolib.data.interactions import Source, described
 from reprolib.data.plays import PlaySet, play_set
-from reprolib.data.tables import find_table, read_table
+from reprolib.data.tables import find_table, read_table, unwrapped
 from reprolib.errors import InputError
 
 ARCHIVE = "lastfm-dataset-1K.tar.gz"
@@ -99,8 +99,9 @@ def _read_lastfm(file: Location) -> PlaySet:
     if not tables:
         raise InputError(f"{file.name} has no plays.")
     data = play_set(file, pd.concat(tables), bad_rows, LAYOUT)
-    names = data.items["item_id"].str.extract(r"^((?:[^|]|\|\|)*) \| (.*)$")
-    items = data.items.assign(artist=names[0].str.replace("||", "|"), title=names[1])
+    names = compute.extract_regex(pa.array(data.items["item_id"]), r"^(?P<artist>(?:[^|]|\|\|)*) \| (?P<title>.*)$")
+    artist, title = (compute.struct_field(names, part).to_pandas() for part in ("artist", "title"))
+    items = data.items.assign(artist=artist.str.replace("||", "|"), title=title)
     return replace(data, items=items, lastfm_md5=md5.hexdigest())
 
 
@@ -110,20 +111,23 @@ def _rows(file: Location, lines: list[bytes], first_line: int, bad_rows: BadRows
         text = pa.array(lines, pa.large_binary()).cast(pa.large_string())
     except pa.ArrowInvalid as error:
         raise InputError(f"{file.name} is not UTF-8 text, as Last.fm's file is; save it as UTF-8.") from error
-    fields, numbers = compute.split_pattern(text, "\t"), first_line + np.arange(len(lines))
+    fields, numbers = compute.split_pattern(text, "\t", max_splits=5), first_line + np.arange(len(lines))
     has_text = compute.utf8_trim_whitespace(text).to_pandas().ne("").to_numpy()
     is_whole = has_text & (compute.list_value_length(fields).to_numpy() == 6)
-    bad_rows.add(WRONG_WIDTH, numbers[has_text & ~is_whole])
     fields = fields.filter(is_whole)
     user, timestamp, artist, title = (
         pd.Series(pd.array(_tidy(compute.list_element(fields, column)), dtype="str"), numbers[is_whole])
         for column in (0, 1, 3, 5)
     )
-    is_named = (user != "") & (artist != "") & (title != "")
-    bad_rows.add("blank user, artist or title", user.index[~is_named])
+    if user.str.startswith('"').all():  # saved again by a program that quotes every field
+        user, timestamp, artist, title = map(unwrapped, (user, timestamp, artist, title))
+    # Further fields have stayed in the title, unless they were empty.
+    is_long, is_blank = title.str.contains("\t", regex=False), (user == "") | (artist == "") | (title == "")
+    bad_rows.add(WRONG_WIDTH, np.union1d(numbers[has_text & ~is_whole], user.index[is_long]))
+    bad_rows.add("blank user, artist or title", user.index[is_blank & ~is_long])
     # A bar in an artist's name is doubled, so that no two tracks share an id.
     item = artist.str.replace("|", "||") + " | " + title
-    return pd.DataFrame({"user_id": user, "item_id": item, "timestamp": timestamp})[is_named]
+    return pd.DataFrame({"user_id": user, "item_id": item, "timestamp": timestamp})[~is_long & ~is_blank]
 
 
 def _tidy(cells: pa.Array) -> pa.Array:

@@ -55,7 +55,9 @@ def _numbered(ids: pd.Series, is_good: np.ndarray) -> tuple[np.ndarray, pd.Index
 
 def _in_order(rows: pd.DataFrame) -> pd.DataFrame:
     """Plays at one moment go by a hash: the file's order means nothing, and a model could learn that of the ids."""
-    order = np.lexsort((rows["time"], rows["user"]))
+    by_time = np.argsort(rows["time"].to_numpy())
+    # Sorting each listener's number with the row's rank in time is several times as fast as lexsort.
+    order = by_time[np.sort(rows["user"].to_numpy(np.int64)[by_time] * len(rows) + np.arange(len(rows))) % len(rows)]
     user, time = rows["user"].to_numpy()[order], rows["time"].to_numpy()[order]
     same_moment = (np.diff(user) == 0) & (np.diff(time) == 0)
     tied = np.flatnonzero(np.append(same_moment, False) | np.append(False, same_moment))

@@ -65,6 +65,12 @@ def parse_number(text: object, file: Location, line: int, what: str) -> float:
     return number
 
 
+def unwrapped(cells: pd.Series) -> pd.Series:
+    """Without the quotes that a spreadsheet puts around a whole cell."""
+    wrapped = cells.str.fullmatch(r'"(?:[^"]|"")*"')
+    return cells.mask(wrapped, cells.str[1:-1].str.replace('""', '"').str.strip()) if wrapped.any() else cells
+
+
 def _read_text(file: Location) -> bytes:
     """As UTF-8, which takes the least memory."""
     with open_binary(file) as stream:
@@ -111,8 +117,7 @@ def _read_rows(
 
 def _chunk(cells: list[str], numbers: list[int], width: int, unwrap: bool) -> pd.DataFrame:
     values = pd.Series(cells, dtype=str).str.strip()
-    if unwrap and (wrapped := values.str.fullmatch(r'"(?:[^"]|"")*"')).any():
-        values[wrapped] = values[wrapped].str[1:-1].str.replace('""', '"').str.strip()
+    values = unwrapped(values) if unwrap else values
     columns = {column: values.array[column::width] for column in range(width)}
     table = pd.DataFrame(columns, index=np.array(numbers, dtype=int))
     return table[(table != "").any(axis=1)]

@@ -146,7 +146,7 @@ def _row(name: str, found: Sequence[Finding], alpha: float) -> dict[str, Any]:
     notes = [f"Least favourable of {len(tested)}: {weakest.comparison}."] if len(tested) > 1 else []
     if row["verdict"] == "inconclusive" and weakest.verdict(alpha) == "contradicted":
         notes.append("It is not contradicted once the number of comparisons is allowed for.")
-    if weakest.reference > 0:
+    if abs(weakest.gap.mean) < 10 * weakest.reference:  # a ratio to next to nothing says nothing
         notes.append(f"Relative difference {weakest.gap.mean / weakest.reference:+.2%}.")
     low, high = weakest.gap.interval(alpha)
     figures = {"paper_value": weakest.paper_value, "estimate": weakest.gap.mean, "low": low, "high": high}

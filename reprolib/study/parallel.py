@@ -1,5 +1,6 @@
 """Independent pieces of work, spread over processes."""
 
+import warnings
 from collections.abc import Callable, Mapping
 from typing import TypeVar
 
@@ -12,6 +13,9 @@ Key = TypeVar("Key")
 Result = TypeVar("Result")
 
 MOST_AUTOMATIC_WORKERS = 4  # each holds a model in memory
+
+# joblib replaces a worker that has grown, which loses no work, and then warns of a leak.
+warnings.filterwarnings("ignore", message="A worker stopped while some jobs were given to the executor")
 
 
 def in_parallel(tasks: Mapping[Key, Callable[[], Result]], workers: int, description: str) -> dict[Key, Result]:

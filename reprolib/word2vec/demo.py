@@ -27,7 +27,7 @@ N_ARTISTS, N_STYLES, ALBUM = 40, 5, 10
 START, DAY = 1_136_073_600, 86_400
 
 
-def write(folder: Path, seed: int, n_users: int = 24, sessions_each: int = 30) -> None:
+def write(folder: Path, seed: int, n_users: int = 30, sessions_each: int = 40) -> None:
     """Listeners play albums in order, shuffle an artist, or mix the artists of one style that they like."""
     rng = generator(seed, "demo")
     artists = [*ARTISTS, *(f"The {ADJECTIVES[n % 10]} {NOUNS[n // 10]}s" for n in range(N_ARTISTS - len(ARTISTS)))]

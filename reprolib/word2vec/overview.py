@@ -16,6 +16,10 @@ class Overview(BaseOverview):
         rows = self.stacked("claims").query("claim == 'W1' and protocol == 'paper' and recipe == 'tuned'")
         return display.table(display.verdict_details(rows, ["comparison"], "{:,g}"))
 
+    def both_protocols(self, metric: str) -> HTML:
+        rows = self.stacked("intervals").query("metric == @metric and recipe == 'tuned' and setting == slice == ''")
+        return display.table(display.figures(rows.assign(under=rows["dataset"] + ", " + rows["protocol"]), "under"))
+
     def plot_differences(self, claims: list[str], pattern: str = "") -> None:
         rows = self.differences(claims)
         rows = rows[rows["comparison"].str.contains(pattern)]

@@ -1,0 +1,153 @@
+import hashlib
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from reprolib.data import lastfm
+from reprolib.errors import InputError
+from reprolib.study.claims import CONDITIONS, judge
+from reprolib.study.parameters import BUDGETS, Budget
+from reprolib.study.report import verdict_details
+from reprolib.study.result_files import SavedRun, read_csv
+from reprolib.study.results import Run
+from reprolib.word2vec import datasets, demo, figures, report
+from reprolib.word2vec.chapter import Chapter
+from reprolib.word2vec.claims import COUNTS, count_findings, judge_study
+from reprolib.word2vec.parameters import Word2vecParameters
+from reprolib.word2vec.sessions import Sessions
+
+
+def chapter(**values):
+    return Chapter(Word2vecParameters.checked({"workers": 1} | values))
+
+
+def own_events(rows):
+    Path("shop").mkdir()
+    Path("shop/events.csv").write_text("\n".join(["user_id,item_id,timestamp", *rows]))
+    return "shop"
+
+
+def verdicts_of(found):
+    return {row["comparison"]: row["verdict"] for row in judge(found, 6)}
+
+
+def test_a_small_bare_table_runs_to_the_end(monkeypatch):
+    """No artists, fewer tracks than a list holds, and too few moments for the strict cuts."""
+    rng = np.random.default_rng(0)
+    sessions = [(user, 1_700_000_000 + 9000 * day * (user == 0)) for user in range(30) for day in range(10)]
+    rows = [
+        f"={user},<i>{item},{start + step}"
+        for user, start in sessions[:10] + sessions[10::10]
+        for step, item in enumerate(rng.permutation(9)[:6])
+    ]
+    monkeypatch.setitem(BUDGETS, "standard", Budget(2, 2, 2))
+    monkeypatch.setattr("matplotlib.pyplot.show", lambda: None)
+    run = chapter(data=own_events([*rows, "=0,<i>1,never"]))
+    for condition in CONDITIONS:
+        run.experiment.run(*condition)
+        run.sweep(*condition)
+    for draw in (figures.gaps_and_lengths, figures.convergence, figures.artist_map):
+        draw(run)
+    figures.sweeps(run, paired=True)
+    figures.by_target(run.results.intervals())
+    shown = (report.data_summary, report.splits, report.settings, report.ablations, report.closeness, report.neighbours)
+    page = "".join(show(run).data for show in (*shown, report.advice)) + report.scores(run, "strict").data
+    assert "strict is not run" in page and "&lt;i&gt;" in page and "<i>" not in page and "1 (line 236)" in page
+    assert "untestable" in verdict_details(run, "strict", "tuned").data
+    run.save()
+    claims = read_csv(run.folder / "claims.csv").query("comparison == 'all'")
+    untestable = (claims["protocol"] == "strict") | claims["claim"].isin(["W1", "W4"])
+    assert (claims["verdict"] == "untestable").equals(untestable) and set(claims["evidence"]) == {"own"}
+    assert "=0" in set(pd.read_parquet(run.folder / "units.parquet")["unit"])
+    manifest = json.loads((run.folder / "manifest.json").read_text())
+    assert manifest["data"]["first_bad_lines"] == {"bad date": [236]}
+
+    assert set(judge_study({"shop": SavedRun(run.folder)})["verdict"]) == {"untestable"}
+    (run.folder / "manifest.json").write_text(json.dumps(manifest | {"evidence": "subset"}))
+    across = judge_study({"shop": SavedRun(run.folder)}).query("comparison == 'all'")
+    assert across["verdict"].tolist() == claims["verdict"].tolist()
+
+
+def test_test_sessions_choose_nothing_and_workers_change_nothing(tmp_path, monkeypatch):
+    monkeypatch.setattr("reprolib.word2vec.experiment.models_for", lambda _: ["word2vec", "word2vec-joined"])
+    demo.write(tmp_path, 0, n_users=5, sessions_each=30)
+    runs = [chapter(data=str(tmp_path), profile="quick", workers=workers) for workers in (1, 2, 1)]
+    np.random.default_rng(0).shuffle(runs[2].experiment.splits["paper"].test.targets)
+    for number, run in enumerate(runs):
+        monkeypatch.setenv("REPROLIB_CACHE", str(tmp_path / f"cache{number}"))
+        run.experiment.run("paper", "tuned")
+    assert runs[0].results.metrics().equals(runs[1].results.metrics())
+    assert runs[0].results.settings == runs[2].results.settings
+    true, shuffled = (run.results.estimate(Run("paper", "tuned", "word2vec"), "hr@20").mean for run in runs[::2])
+    assert true > shuffled + 0.2
+
+
+@pytest.mark.parametrize(
+    ("n_sessions", "length", "whole", "expected"),
+    [
+        (849_302, 12, True, ["reproduced"] * 4),
+        (780_000, 12, True, ["contradicted", "contradicted", "reproduced", "contradicted"]),
+        (5_000, 12, False, ["reproduced", *["untestable"] * 3]),
+        (5_000, 8, False, ["contradicted", *["untestable"] * 3]),
+    ],
+)
+def test_totals_are_judged_only_on_the_whole_file(n_sessions, length, whole, expected):
+    plays = np.arange(n_sessions * length, dtype=np.int32)
+    sessions = Sessions(plays // (length * 900), plays, plays, plays % length == 0)
+    assert list(verdicts_of(count_findings(sessions, 992, whole)).values()) == expected
+
+
+def test_other_thresholds_say_nothing_of_the_papers_counts():
+    assert verdicts_of(chapter(gap_minutes=20).findings(COUNTS, "paper", "tuned")) == {"all": "untestable"}
+
+
+@pytest.mark.parametrize(
+    ("values", "message"),
+    [
+        ({"data": "last.fm"}, "Did you mean 'lastfm'"),
+        ({"gap_minute": 5}, "Did you mean 'gap_minutes'"),
+        ({"gap_minutes": 0}, "gap_minutes cannot be 0"),
+        ({"min_length": 50}, "max_length cannot be 40: it is below min_length"),
+        ({"gap_minutes": 0.5}, "Nothing is left to train on: .* 'drop sessions under 5 tracks'"),
+    ],
+)
+def test_a_wrong_parameter_names_its_cause(values, message):
+    with pytest.raises(InputError, match=message):
+        chapter(**values)
+
+
+def test_too_few_sessions_are_refused_and_leave_no_folder():
+    with pytest.raises(InputError, match="Too little is left to train on: 2 sessions"):
+        chapter(data=own_events([f"{user},{item},{item}" for user in "ab" for item in range(6)]))
+    assert not Path("results").exists()
+
+
+def test_a_capped_run_keeps_whole_listeners_and_counts_all():
+    run = chapter(max_plays=3000)
+    whole, used = (data.users["user_id"][data.plays["user"]].value_counts() for data in (run.dataset.content, run.used))
+    assert 2400 < used.sum() <= 3000 and used.equals(whole[used.index])
+    assert "whole listeners" in report.banner(run).data
+    assert run.preprocessing["plays_removed"].sum() + len(run.sessions.track) == whole.sum()
+
+
+def test_the_official_archive_is_downloaded_checked_and_recognised(tmp_path, monkeypatch):
+    asked, folder = [], tmp_path / "lastfm-dataset-1K"
+    demo.write(folder, 1, n_users=3)
+    archive = Path(shutil.make_archive(folder, "gztar", tmp_path, folder.name))
+    monkeypatch.setattr(datasets, "download", lambda url, _, checksum: asked.append((url, checksum)) or archive)
+    assert datasets.load(Word2vecParameters(data="lastfm")).evidence == "own"
+    assert asked == [(lastfm.DOWNLOAD, lastfm.ARCHIVE_CHECKSUM)]
+    assert datasets.load(Word2vecParameters()).evidence == "synthetic"
+    monkeypatch.setattr(lastfm, "FILE_MD5", hashlib.md5((folder / lastfm.FILE).read_bytes()).hexdigest())
+    monkeypatch.setenv("REPROLIB_DATA", str(tmp_path))
+    assert datasets.load(Word2vecParameters()).evidence == "original"
+
+
+def test_the_published_subset_is_recognised(real_data):
+    run = chapter(data=str(real_data / "lastfm"))
+    assert (run.dataset.name, run.evidence, run.counts(run.used)["plays"]) == ("lastfm", "subset", 858_357)
+    assert run.preprocessing["sessions"].iloc[[0, -1]].tolist() == [55_325, 39_367]
