@@ -116,8 +116,8 @@ class Chapter(BaseChapter[PlaySet]):
         usable = {name: split for name, split in splits.items() if all(map(_is_usable, split))}
         if "paper" not in usable:
             raise InputError(
-                f"Too little is left to train on: {len(sessions):,} sessions. Each listener's are split 7:1:2, so some "
-                f"listener needs 6 or more, and those for training need {FEWEST_TRACKS} different tracks."
+                f"Too little is left to train on: {len(sessions):,} sessions. Some listener needs three, to train, "
+                f"validate and test on, and those for training need {FEWEST_TRACKS} different tracks."
             )
         return usable
 
@@ -127,10 +127,11 @@ def artists_of(data: PlaySet) -> pd.Series:
 
 
 def catalogue_of(data: PlaySet) -> Catalogue:
-    names = artists_of(data)
-    codes = np.where(names == "", -1 - np.arange(len(names)), pd.factorize(names)[0])
-    return Catalogue(pd.factorize(codes)[0], len(data.users))
+    codes, names = pd.factorize(artists_of(data).replace("", None))
+    codes[codes < 0] = len(names) + np.arange((codes < 0).sum())
+    return Catalogue(codes, len(names), len(data.users))
 
 
 def _is_usable(stage: protocol.Stage) -> bool:
-    return len(stage.targets) > 0 and int(np.count_nonzero(stage.training.counts)) >= FEWEST_TRACKS
+    has_tracks = int(np.count_nonzero(stage.training.counts)) >= FEWEST_TRACKS
+    return has_tracks and len(stage.targets) > 0 and len(stage.training.history) > 0

@@ -27,7 +27,11 @@ WINDOWS, NAMED_WINDOWS, SWEEP_DIMENSIONS = (2, 4, 6, 8, 10), (2, 6, 10), 100
 DIMENSIONS, NAMED_DIMENSIONS, SWEEP_WINDOW = tuple(range(50, 301, 25)), (50, 100, 150, 300), 6
 BEST_SIZE = "dimensions=best"
 EPOCHS = (5, 10, 20, 40)
-STARTS: dict[str, Settings] = {"as-published": {}, "gensim's rate and negatives": {"rate": 0.025, "negatives": 5}}
+# The paper gives neither. The high rate suits a large catalogue, and ruins the vectors of a small one.
+STARTS: dict[str, Settings] = {
+    "rate 0.2, 2 negatives": {},
+    "gensim's rate 0.025, 5 negatives": {"rate": 0.025, "negatives": 5},
+}
 
 
 class Job(NamedTuple):
@@ -39,12 +43,13 @@ class Job(NamedTuple):
     seed: int
     key: list[Any]  # of the stage
 
-    def tune(self, fixed: Settings, trials: int) -> Tuned:
+    def tune(self, fixed: list[Settings], trials: int | None) -> Tuned:
         def attempt(settings: Settings) -> Iterator[dict[str, float]]:
             return jobs.validate(self.model(self.catalogue, settings, self.seed), self.stage)
 
+        suggest = self.model.suggest if trials else None
         key, seed = self._key_of(jobs.validate), derive_seed(self.seed, "tuning")
-        return tune(attempt, [fixed], self.model.suggest, trials=trials, epochs=1, seed=seed, key=key)
+        return tune(attempt, fixed, suggest, trials=trials or 0, epochs=1, seed=seed, key=key)
 
     def run(self, work: Callable[..., pd.DataFrame], settings: Settings, *arguments: Any) -> Finished:
         model = self.model(self.catalogue, settings, self.seed)
@@ -136,12 +141,15 @@ class Experiment:
         return Job(MODELS[run.model].model, self.catalogue, data, seed, [*self._key, run.protocol, stage])
 
     def _choose(self, runs: Sequence[Run]) -> None:
-        """An ablation keeps the full model's settings. Like a published recipe, it picks only its rule for replays."""
+        """An ablation keeps the full model's settings. It picks only its rule for replays."""
         tasks = {}
         for run in runs:
-            is_ablation = ROLES[run.model] == "ablation"
-            fixed = self.chosen(run._replace(model="word2vec"))[0] if is_ablation else {}
-            trials = 1 if is_ablation or run.recipe == "as-published" else self.budget.trials
+            fixed: list[Settings] = [{}]
+            trials = self.budget.trials if run.recipe == "tuned" else None
+            if ROLES[run.model] == "ablation":
+                fixed, trials = [self.chosen(run._replace(model="word2vec"))[0]], None
+            elif (run.model, run.recipe) == ("word2vec", "as-published"):
+                fixed = list(STARTS.values())
             tasks[run] = partial(self.job(run, "validation").tune, fixed, trials)
         self.results.tuning |= in_parallel(tasks, self.workers, f"{runs[0].protocol}, {runs[0].recipe}: tuning")
 

@@ -118,7 +118,7 @@ def artist_map(chapter: Chapter) -> None:
 def by_target(intervals: pd.DataFrame) -> None:
     rows = _tuned(intervals).query("metric == 'mrr@20' and slice != ''")
     if rows.empty:
-        print("The data names no artists.")
+        print("No target has a known artist.")
         return
     plots.dots(rows.assign(panel="MRR@20, " + rows["slice"] + " targets"), by="protocol", panel="panel")
 

@@ -58,8 +58,8 @@ def portrait(model: Cbow, stage: Stage) -> pd.DataFrame:
     tracks = tracks.assign(artist=artist[tracks["track"]]).sort_values(
         ["listeners", "plays"], ascending=False, kind="stable"
     )
-    if model.side.has_artists:
-        tracks = tracks.groupby("artist").head(MAPPED_TRACKS)
+    if (credited := model.side.is_credited(tracks["track"].to_numpy())).sum() > 2:
+        tracks = tracks[credited].groupby("artist").head(MAPPED_TRACKS)
         tracks = tracks[
             tracks["artist"].isin(tracks.groupby("artist")["listeners"].sum().nlargest(MAPPED_ARTISTS).index)
         ]

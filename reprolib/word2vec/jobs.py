@@ -54,11 +54,12 @@ def measure_embedding(model: Cbow, stage: Stage, replays: bool) -> pd.DataFrame:
 
 
 def slices(stage: Stage, catalogue: Catalogue) -> dict[str, np.ndarray]:
-    """Whether the target is by the artist of the current track. Neither, where the data names no artists."""
-    if not catalogue.has_artists:
-        return {}
-    stays = catalogue.artist[stage.targets] == catalogue.artist[stage.prefixes.tracks[:, 0]]
-    return {name: rows for name, rows in (("same-artist", stays), ("new-artist", ~stays)) if rows.any()}
+    """Whether the target is by the artist of the current track. Neither, where one of the two has no artist."""
+    current = stage.prefixes.tracks[:, 0]
+    are_known = catalogue.is_credited(current) & catalogue.is_credited(stage.targets)
+    stays = catalogue.artist[stage.targets] == catalogue.artist[current]
+    kinds = {"same-artist": are_known & stays, "new-artist": are_known & ~stays}
+    return {name: rows for name, rows in kinds.items() if rows.any()}
 
 
 def _accuracy(found: Places, cutoffs: tuple[int, ...] = (20,)) -> dict[str, np.ndarray]:

@@ -50,7 +50,7 @@ class Cbow(Model):
             "epochs": trial.suggest_int("epochs", 10, 40, log=True),
             "negatives": trial.suggest_int("negatives", 1, 5, log=True),
             "exponent": trial.suggest_float("exponent", -0.5, 1.0),
-            "rate": trial.suggest_float("rate", 0.05, 0.5, log=True),
+            "rate": trial.suggest_float("rate", 0.02, 0.5, log=True),
         }
 
     def corpus(self, data: Training) -> Sessions:

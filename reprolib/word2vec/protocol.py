@@ -32,6 +32,7 @@ def share_before(sessions: Sessions) -> np.ndarray:
 def paper_split(history: Sessions, sessions: Sessions, n_tracks: int, limit: int | None, seed: int) -> Split:
     """Each listener's sessions 7:1:2 in time order. The last track is the target."""
     part, is_last = np.searchsorted(CUTS, share_before(sessions), "right"), np.append(sessions.opens[1:], True)
+    part[:-1][np.diff(part) == TEST - TRAINING] = VALIDATION  # rounding would leave 3, 4 or 8 sessions without one
     stages = []
     for held_out in (VALIDATION, TEST):
         later = sessions.where(part >= held_out)

@@ -13,16 +13,16 @@ NOTHING = -1
 
 @dataclass(frozen=True, eq=False)
 class Catalogue:
-    artist: np.ndarray  # a number for each track; one whose artist is not known has a number of its own
+    artist: np.ndarray  # a number for each track
+    n_artists: int  # a track whose artist is not known has a number of its own, from here up
     n_users: int  # also the number that stands for an unknown listener
 
     @property
     def n_tracks(self) -> int:
         return len(self.artist)
 
-    @property
-    def has_artists(self) -> bool:
-        return bool(self.artist.max() + 1 < self.n_tracks)
+    def is_credited(self, tracks: np.ndarray) -> np.ndarray:
+        return self.artist[tracks] < self.n_artists
 
 
 @dataclass(frozen=True, eq=False)

@@ -121,7 +121,8 @@ def test_a_bar_in_a_name_joins_no_tracks():
 
 def test_own_events_take_their_items_and_count_bad_rows():
     Path("items.csv").write_text("item_id;Artist\n007;Bond\nunplayed;Nobody\n")
-    rows = "a,007,2024-01-31 10:00\na,7,1706695260\na,7\n,7,1706695260\nb,7,2024-13-01\nb,7,2024-01-31T11:00+01:00\nb,7,5\na,7,1706695260000"
+    rows = "a,007,2024-01-31 10:00\na,7,1706695260\na,7\n,7,1706695260\nb,7,2024-13-01\n"
+    rows += "b,7,2024-01-31T11:00+01:00\nb,7,5\na,7,1706695260000"
     data = read(EVENTS + rows, "events.csv")
     assert data.items.to_numpy().tolist() == [["007", "Bond"], ["7", ""]]
     assert data.plays["time"].tolist() == [1706695200, 1706695260, 1706695200]

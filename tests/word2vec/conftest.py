@@ -30,7 +30,7 @@ def tiny():
         plays = Sessions(np.zeros(len(track), int), track, np.arange(len(track)), opens)
         training, width = Training(plays, plays.joined(), n_tracks), max(map(len, prefixes))
         tracks = np.array([[*reversed(prefix), *[NOTHING] * (width - len(prefix))] for prefix in prefixes])
-        fitted = model(Catalogue(np.arange(n_tracks), 1), settings, 0).fit(training, 1)
+        fitted = model(Catalogue(np.arange(n_tracks), 0, 1), settings, 0).fit(training, 1)
         return fitted, training, Prefixes(np.zeros(len(tracks), int), tracks)
 
     return build

@@ -71,7 +71,7 @@ def test_on_random_plays_a_model_stays_at_chance(model):
     early, late = sessions.where(is_early), sessions.where(~is_early)
     asked = np.flatnonzero(~late.opens)
     stage = Stage(Training(early, early, 100), Prefixes.before(late, asked), late.track[asked], len(late))
-    fitted = model(Catalogue(np.arange(100) // 5, 10), {}, 0).fit(stage.training, 1)
+    fitted = model(Catalogue(np.arange(100) // 5, 20, 10), {}, 0).fit(stage.training, 1)
     assert recall(ranking.places(fitted, stage)[True], 20).mean() == pytest.approx(20 / 99, abs=0.05)
 
 
