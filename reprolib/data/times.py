@@ -12,46 +12,58 @@ SECONDS_FROM = 1e8
 SPREADSHEET_DAYS = (25_569, 73_051)  # from 1970 to 2100
 NUMBER = r"-?\d+(?:[.,]\d+)?(?:[eE]\+?\d\d?)?"
 LOCAL_DATE = r"^(\d{1,2})[./-](\d{1,2})[./-](\d{4})\b"
+COMPACT_DATE = r"(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])"
+DOUBTFUL_SHARE = 0.01  # more is how the file was written, and no stray row
 CHUNK_ROWS = 500_000  # pandas parses dates from Python strings
 
 
 def parse_times(column: pd.Series, file: Location) -> np.ndarray:
     """Seconds since 1970, from epoch seconds or milliseconds or from dates. A date with no zone is taken as UTC."""
-    seconds, is_small = _parse(column, file)
-    if (unread := np.isnan(seconds)).any():
-        raise _fault(column, unread, file, "is neither a date such as 2024-01-31 14:00 nor seconds since 1970")
-    if is_small.any() and not column.str.fullmatch(NUMBER).all():
-        raise _fault(column, is_small, file, "is a bare number among dates; write it as a date such as 2024-01-31")
+    seconds, is_number, doubts = _parse(column)
+    doubts["is neither a date such as 2024-01-31 14:00 nor seconds since 1970"] = np.isnan(seconds)
+    if not is_number.all():
+        is_small = is_number & (np.abs(seconds) < SECONDS_FROM)
+        doubts["is a bare number among dates; write it as a date such as 2024-01-31"] = is_small
+    for cause, doubtful in doubts.items():
+        if doubtful.any():
+            raise _fault(column, doubtful, file, cause)
     return seconds
 
 
 def parse_moments(column: pd.Series, file: Location) -> np.ndarray:
-    """Likewise where the gaps matter and not only the order. NaN marks what is no moment."""
-    seconds, is_small = _parse(column, file)
+    """Likewise where the gaps matter and not only the order. NaN marks what is no moment, or a doubtful few."""
+    seconds, is_number, doubts = _parse(column)
+    for cause, doubtful in doubts.items():
+        if doubtful.sum() > DOUBTFUL_SHARE * len(column):
+            raise _fault(column, doubtful, file, cause)
+        seconds[doubtful] = np.nan
     seconds[np.abs(seconds) >= MILLISECONDS_FROM] = np.nan
-    if 2 * is_small.sum() <= np.count_nonzero(~np.isnan(seconds)):
-        return np.where(is_small, np.nan, seconds)
-    small = seconds[is_small]
+    is_early = seconds < SECONDS_FROM
+    if 2 * is_early.sum() <= np.count_nonzero(~np.isnan(seconds)):
+        return np.where(is_early, np.nan, seconds)  # such as 0 or the year 1, which stand for no date
+    small = seconds[is_early]
     are_days = SPREADSHEET_DAYS[0] <= small.min() and small.max() <= SPREADSHEET_DAYS[1] and (small % 1).any()
-    if are_days or column[is_small].str.fullmatch(r"(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])").all():
-        raise _fault(column, is_small, file, "could count days or seconds; write dates as 2024-01-31 14:00")
+    if (are_days and is_number[is_early].all()) or column[is_early].str.fullmatch(COMPACT_DATE).all():
+        raise _fault(column, is_early, file, "could count days or seconds; write dates as 2024-01-31 14:00")
     return seconds
 
 
-def _parse(column: pd.Series, file: Location) -> tuple[np.ndarray, np.ndarray]:
-    """The seconds, NaN where there are none, and which are numbers too small for a recent moment."""
-    if (rounded := column.str.fullmatch(r"\d[.,]\d{0,5}[eE]\+\d+").to_numpy()).any():
-        raise _fault(column, rounded, file, "was rounded by a spreadsheet; save the column with all its digits")
-    is_epoch = column.str.fullmatch(NUMBER).to_numpy()
-    seconds = np.full(len(column), np.nan)
-    epochs = column[is_epoch].str.replace(",", ".").astype("float64[pyarrow]").to_numpy(float)
-    seconds[is_epoch] = np.where(np.abs(epochs) < MILLISECONDS_FROM, epochs, epochs / 1000)
-    is_local = column.str.match(LOCAL_DATE).to_numpy()
-    seconds[is_local] = _parse_local(column[is_local], file)
+def _parse(column: pd.Series) -> tuple[np.ndarray, np.ndarray, dict[str, np.ndarray]]:
+    """The seconds or NaN, which of them were written as numbers, and which are in doubt for what cause."""
+    is_number, is_local = column.str.fullmatch(NUMBER).to_numpy(), column.str.match(LOCAL_DATE).to_numpy()
     # pandas would also take "now", and a month with no day.
-    is_iso = column.str.match(r"\d{4}(?:\D\d\d?\D\d|\d{4})").to_numpy() & ~is_epoch
+    is_iso = column.str.match(r"\d{4}(?:\D\d\d?\D\d|\d{4})").to_numpy() & ~is_number
+    seconds, is_unclear = np.full(len(column), np.nan), np.zeros(len(column), bool)
+    epochs = column[is_number].str.replace(",", ".").astype("float64[pyarrow]").to_numpy(float)
+    seconds[is_number] = np.where(np.abs(epochs) < MILLISECONDS_FROM, epochs, epochs / 1000)
     seconds[is_iso] = _parse_iso(column if is_iso.all() else column[is_iso])
-    return seconds, is_epoch & (np.abs(seconds) < SECONDS_FROM)
+    seconds[is_local], is_unclear[is_local] = _parse_local(column[is_local])
+    is_rounded = column.str.fullmatch(r"\d[.,]\d{0,5}[eE]\+\d+").to_numpy()
+    doubts = {
+        "was rounded by a spreadsheet; save the column with all its digits": is_rounded,
+        "could be day or month first; write dates as 2024-01-31": is_unclear,
+    }
+    return seconds, is_number, doubts
 
 
 def _parse_iso(column: pd.Series) -> np.ndarray:
@@ -63,13 +75,13 @@ def _parse_iso(column: pd.Series) -> np.ndarray:
     return seconds
 
 
-def _parse_local(column: pd.Series, file: Location) -> np.ndarray:
+def _parse_local(column: pd.Series) -> tuple[np.ndarray, np.ndarray]:
+    """The reading that fits more of the dates, and where the other fits as well and differs."""
     readings = [_parse_iso(column.str.replace(LOCAL_DATE, order, regex=True)) for order in (r"\3-\2-\1", r"\3-\1-\2")]
     day_first, month_first = readings
     are_read = ~np.isnan(day_first)
-    if (are_read != np.isnan(month_first)).all() and (unclear := are_read & (day_first != month_first)).any():
-        raise _fault(column, unclear, file, "could be day or month first; write dates as 2024-01-31")
-    return min(readings, key=lambda reading: np.isnan(reading).sum())
+    is_unclear = (are_read != np.isnan(month_first)).all() & are_read & (day_first != month_first)
+    return min(readings, key=lambda reading: np.isnan(reading).sum()), is_unclear
 
 
 def _fault(column: pd.Series, faulty: np.ndarray, file: Location, cause: str) -> Exception:

@@ -143,3 +143,11 @@ def test_plays_at_one_moment_do_not_follow_their_ids():
     rows = "".join(f"u,{item},{day * 86_400}\n" for day in range(200) for item in "ab")
     firsts = read(EVENTS + rows, "events.csv").plays["item"][::2]
     assert 0.35 < firsts.mean() < 0.65
+
+
+@pytest.mark.parametrize(
+    "stray", ["1.7E+09", "03/04/2024 10:00", "0001-01-01T00:00:00Z", "1970-01-01", "0", "1e17", ""]
+)
+def test_one_stray_timestamp_is_a_bad_row(stray):
+    data = read(EVENTS + "".join(f"u,a,{1_700_000_000 + n}\n" for n in range(200)) + f"u,b,{stray}", "events.csv")
+    assert len(data.plays) == 200 and list(data.bad_rows.lines.values()) == [[202]]

@@ -151,3 +151,13 @@ def test_the_published_subset_is_recognised(real_data):
     run = chapter(data=str(real_data / "lastfm"))
     assert (run.dataset.name, run.evidence, run.counts(run.used)["plays"]) == ("lastfm", "subset", 858_357)
     assert run.preprocessing["sessions"].iloc[[0, -1]].tolist() == [55_325, 39_367]
+
+
+def test_the_published_recipe_does_not_collapse_on_a_small_catalogue(monkeypatch):
+    monkeypatch.setattr("reprolib.word2vec.experiment.models_for", lambda _: ["word2vec", "word2vec-joined"])
+    rng = np.random.default_rng(0)
+    sessions = [rng.integers(6) * 10 + rng.permutation(10)[:8] for _ in range(800)]
+    rows = [f"{n % 20},{item},{n * 9000 + step}" for n, items in enumerate(sessions) for step, item in enumerate(items)]
+    run = chapter(data=own_events(rows), profile="quick")
+    run.experiment.run("paper", "as-published")
+    assert run.results.estimate(Run("paper", "as-published", "word2vec"), "mrr@20").mean > 0.5

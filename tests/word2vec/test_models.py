@@ -13,7 +13,7 @@ from reprolib.metrics.ranking import recall, reciprocal_rank
 from reprolib.word2vec import baselines, ranking
 from reprolib.word2vec.counting import largest
 from reprolib.word2vec.inspection import SHUFFLED, artist_closeness
-from reprolib.word2vec.jobs import measure
+from reprolib.word2vec.jobs import measure, slices
 from reprolib.word2vec.lineup import MODELS
 from reprolib.word2vec.model import Cbow, Joined, Sentences, Unsplit
 from reprolib.word2vec.protocol import Stage
@@ -147,6 +147,15 @@ def test_misses_ties_and_the_measured_figures_by_hand(tiny):
     novelty = (np.log2(10 / 3) + 3 * np.log2(10)) / 4
     expected = {"hr@5": 3 / 4, "f1@5": 3 / 4 * 2 * 0.2 / 1.2, "coverage@20": 4 / 5, "novelty@20": novelty}
     assert figures[list(expected)].to_dict() == pytest.approx(expected)
+
+
+def test_a_track_with_no_artist_is_in_neither_slice(tiny):
+    _, training, prefixes = tiny(baselines.Popularity, SESSIONS, [[0], [0], [0], [4]])
+    found = slices(Stage(training, prefixes, np.array([1, 2, 4, 5]), 4), Catalogue(np.array([0, 0, 1, 1, 2, 3]), 2, 1))
+    assert {name: np.flatnonzero(rows).tolist() for name, rows in found.items()} == {
+        "same-artist": [0],
+        "new-artist": [1],
+    }
 
 
 def test_a_nan_score_raises(tiny):

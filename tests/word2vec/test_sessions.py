@@ -113,3 +113,11 @@ def test_under_strict_all_that_is_learned_precedes_all_that_is_asked(rows):
         learned = np.concatenate([stage.training.sessions.track, stage.training.history.track])
         assert (stage.prefixes.tracks[stage.prefixes.tracks >= 0] > learned.max(initial=-1)).all()
     assert (test.targets > validation.targets.max(initial=-1)).all()
+
+
+@pytest.mark.parametrize("count", range(3, 13))
+def test_three_sessions_are_enough_for_all_three_parts(count):
+    history = history_of([(0, play, 1 if play % 2 else 9000) for play in range(2 * count)])
+    validation, test = paper_split(history, final(history, Rules(min_length=2)), 2 * count, None, 0)
+    sizes = len(validation.training.sessions), len(validation.targets), len(test.targets)
+    assert min(sizes) > 0 and sum(sizes) == count
