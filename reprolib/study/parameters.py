@@ -19,7 +19,7 @@ Profile = Literal["quick", "standard", "full"]
 class Budget(NamedTuple):
     repeats: int
     trials: int
-    # For as-published, whose small batches make it the slowest recipe, and for cold, which decides no claim.
+    # For as-published, whose small batches make it the slowest recipe, and for what decides no claim.
     side_repeats: int
 
     def repeats_for(self, protocol: str, recipe: str) -> int:

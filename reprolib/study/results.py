@@ -39,7 +39,9 @@ class Results:
         return estimate(self._repeats(run, metric, slice_name))
 
     def difference(self, first: Run, second: Run, metric: str, slice_name: str = "") -> Estimate:
-        return paired_difference(self._repeats(first, metric, slice_name), self._repeats(second, metric, slice_name))
+        """Over the repeats that both have."""
+        ours, theirs = (self._repeats(run, metric, slice_name) for run in (first, second))
+        return paired_difference(ours[: len(theirs)], theirs[: len(ours)])
 
     def unit_tables(self) -> Iterator[tuple[dict[str, Any], pd.DataFrame]]:
         for (run, slice_name, metric), repeats in self._units.items():

@@ -37,7 +37,6 @@ class Chapter(BaseChapter[PlaySet]):
     def __init__(self, parameters: Word2vecParameters) -> None:
         super().__init__(parameters, datasets.load(parameters))
         self.rules, self.limits = parameters.rules, LIMITS[self.profile]
-        self.budget = self.budget._replace(side_repeats=self.budget.repeats)  # every recipe here decides claims
         self.max_plays = parameters.max_plays or self.limits.plays
         # The counts describe all that was read, even where the models get part of it.
         self.steps = preprocess(histories(self.dataset.content.plays), self.rules)

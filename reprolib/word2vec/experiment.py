@@ -34,6 +34,16 @@ STARTS: dict[str, Settings] = {
 }
 
 
+class Point(NamedTuple):
+    window: int
+    dimensions: int
+    repeat: int = 0
+
+    @property
+    def settings(self) -> Settings:
+        return {"window": self.window, "dimensions": self.dimensions}
+
+
 class Job(NamedTuple):
     """All that a worker needs to train one model on one stage."""
 
@@ -95,26 +105,33 @@ class Experiment:
         if protocol not in self.splits:
             return
         run, sizes = Run(protocol, recipe, "word2vec"), DIMENSIONS if whole else NAMED_DIMENSIONS
-        points = {f"dimensions={size}": (SWEEP_WINDOW, size) for size in sizes}
-        points |= {f"window={window}": (window, SWEEP_DIMENSIONS) for window in (WINDOWS if whole else NAMED_WINDOWS)}
-        settings, replays = self.chosen(run)
+        (settings, replays), spent = self.chosen(run), self.results.seconds[run._replace(setting="sweeps")]
 
-        def task(stage: str, repeat: int, window: int, size: int) -> Callable[[], Finished]:
-            changed = settings | {"window": window, "dimensions": size}
-            return partial(self.job(run, stage, repeat).run, jobs.measure_f1, changed, replays)
+        def measured(stage: str, wanted: list[Point]) -> dict[Point, pd.DataFrame]:
+            tasks = {
+                point: partial(
+                    self.job(run, stage, point.repeat).run, jobs.measure_f1, settings | point.settings, replays
+                )
+                for point in wanted
+            }
+            done = in_parallel(tasks, self.workers, f"{protocol}, {recipe}: sweeps on {stage} sessions")
+            spent.update(enumerate((one.seconds for one in done.values()), len(spent)))
+            return {point: one.table for point, one in done.items()}
 
-        repeats = range(self.budget.repeats)
         # The largest size is left out of the choice, because the best is compared with it.
-        wanted = [("validation", 0, SWEEP_WINDOW, size) for size in sizes[:-1]]
-        wanted += [("test", repeat, *point) for point in points.values() for repeat in repeats]
-        done = in_parallel({job: task(*job) for job in wanted}, self.workers, f"{protocol}, {recipe}: sweeps")
-        figures = {size: _mean(done["validation", 0, SWEEP_WINDOW, size].table) for size in sizes[:-1]}
-        points[BEST_SIZE] = SWEEP_WINDOW, max(figures, key=lambda size: figures[size])
-        self.results.settings[run]["best_dimensions_of_sweep"] = points[BEST_SIZE][1]
+        tried = measured("validation", [Point(SWEEP_WINDOW, size) for size in sizes[:-1]])
+        best = max(tried, key=lambda point: _mean(tried[point]))
+        self.results.settings[run]["best_dimensions_of_sweep"] = best.dimensions
+        points = {f"dimensions={size}": Point(SWEEP_WINDOW, size) for size in sizes} | {BEST_SIZE: best}
+        points |= {f"window={width}": Point(width, SWEEP_DIMENSIONS) for width in (WINDOWS if whole else NAMED_WINDOWS)}
+        rows = []
         for setting, point in points.items():
-            for repeat in repeats:
-                self.results.add(run._replace(setting=setting), repeat, done["test", repeat, *point].table)
-        self.results.seconds[run._replace(setting="sweeps")] = dict(enumerate(one.seconds for one in done.values()))
+            decides = point == best or (point.window in NAMED_WINDOWS and point.dimensions in NAMED_DIMENSIONS)
+            repeats = self.budget.repeats if decides else self.budget.side_repeats
+            rows += [(setting, point._replace(repeat=repeat)) for repeat in range(repeats)]
+        tested = measured("test", [point for _, point in rows])
+        for setting, point in rows:
+            self.results.add(run._replace(setting=setting), point.repeat, tested[point])
 
     def convergence(self) -> pd.DataFrame:
         """F1 on validation sessions by the length of training. Each point is a run of its own."""
