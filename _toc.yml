@@ -21,6 +21,10 @@ parts:
             title: MovieLens 1M
           - file: book/chapters/dae/ml-100k
             title: MovieLens 100K
+      - file: book/word2vec
+        sections:
+          - file: book/chapters/word2vec/lastfm
+            title: Last.fm
       - file: book/method
   - caption: Manual
     chapters:

@@ -20,3 +20,6 @@
 - chapter: dae
   name: ml-100k
   parameters: {data: ml-100k.zip, profile: standard}
+- chapter: word2vec
+  name: lastfm
+  parameters: {data: ./lastfm, profile: standard}

@@ -30,6 +30,7 @@ def gaps_and_lengths(chapter: Chapter) -> None:
     left.stairs(counts, edges, fill=True)
     left.axvline(rules.gap_minutes, color="0.25", linestyle="--", label=f"{rules.gap_minutes:g} minutes")
     left.set(xscale="log", yscale="log", xlabel="minutes since the listener's last play", ylabel="plays")
+    left.set_xticks([0.1, 1, 10, 100, 1000, 100_000])
     for axis in (left.xaxis, left.yaxis):
         axis.set(major_formatter=StrMethodFormatter("{x:,g}"), minor_formatter=NullFormatter())
     longest = min(int(1.5 * rules.max_length), raw.lengths.max() + 1)
