@@ -9,11 +9,10 @@ from reprolib.data import movielens
 from reprolib.data.downloads import download
 from reprolib.data.files import name_of
 from reprolib.data.ratings import RatingSet
-from reprolib.errors import InputError
 from reprolib.seeds import generator
 from reprolib.storage import cache_dir
 from reprolib.study.chapter import Dataset
-from reprolib.study.parameters import Parameters, choices, data_path, data_root
+from reprolib.study.parameters import Parameters, existing_path, under_data_root
 
 # The sets of the published runs, by the start of their digest.
 KNOWN = {"05a4d42d8d13da23": ("ml-1m", "original"), "50b6c35427994ea8": ("ml-100k", "stand-in")}
@@ -31,9 +30,8 @@ def load(parameters: Parameters) -> Dataset[RatingSet]:
         return Dataset("demo", "synthetic", data, movielens.read_ratings(folder))
     if data in movielens.CHECKSUMS:
         path = download(f"{movielens.DOWNLOADS}{data}.zip", _downloads(), movielens.CHECKSUMS[data])
-    elif not (path := data_path(data)).exists():
-        allowed = ["auto", "demo", *movielens.CHECKSUMS, "a path"]
-        raise InputError(f"There is no file or folder at {data}. {choices(data, allowed)}")
+    else:
+        path = existing_path(data, movielens.CHECKSUMS)
     ratings = movielens.read_ratings(path)
     name, evidence = KNOWN.get(ratings.digest[:16], (name_of(path, "ratings", "u"), "own"))
     return Dataset(name, evidence, data, ratings)
@@ -50,10 +48,8 @@ def whole_users(data: RatingSet, max_ratings: int | None, seed: int) -> RatingSe
 
 
 def _paper_data() -> str:
-    if root := data_root():
-        for name in ("ml-1m.zip", "ml-1m"):
-            if (root / name).exists():
-                return str(root.resolve() / name)
+    if found := under_data_root("ml-1m.zip", "ml-1m"):
+        return found
     return "ml-1m" if (_downloads() / "ml-1m.zip").exists() else "demo"
 
 

@@ -15,7 +15,6 @@ from reprolib.dae.protocol import returning
 from reprolib.dae.rankers import MAX_DENSE_ITEMS
 from reprolib.seeds import generator
 from reprolib.study import display, report
-from reprolib.study.claims import CONDITIONS
 from reprolib.study.results import Run
 
 METRICS: dict[Task, str] = {"rating": "rmse", "ranking": "recall@50"}
@@ -121,13 +120,7 @@ def readings(chapter: Chapter) -> HTML:
 
 def ablations(chapter: Chapter) -> HTML:
     names = [name for name in models_for("rating", "tuned", chapter.experiment.has_side) if ROLES[name] == "ablation"]
-    conditions = [condition for condition in CONDITIONS if condition[0] in chapter.experiment.protocols]
-    rows = []
-    for name in names:
-        pairs = {", ".join(under): (Run(*under, "dae"), Run(*under, name)) for under in conditions}
-        gaps = {label: report.gap(chapter.results.difference(*pair, "rmse")) for label, pair in pairs.items()}
-        rows.append({"RMSE of dae minus": name} | gaps)
-    return display.table(pd.DataFrame(rows))
+    return report.ablations(chapter.results, "dae", names, "rmse", chapter.experiment.protocols)
 
 
 def rating_against_ranking(chapter: Chapter) -> HTML:

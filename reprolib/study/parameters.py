@@ -106,3 +106,17 @@ def data_path(text: str) -> Path:
     if not path.exists() and (root := data_root()) and (root / path).exists():
         return root / path
     return path
+
+
+def existing_path(data: str, official_names: Iterable[str]) -> Path:
+    """The path that the ``data`` parameter names."""
+    if not (path := data_path(data)).exists():
+        allowed = ["auto", "demo", *official_names, "a path"]
+        raise InputError(f"There is no file or folder at {data}. {choices(data, allowed)}")
+    return path
+
+
+def under_data_root(*names: str) -> str | None:
+    """The whole path of the first of these that ``REPROLIB_DATA`` holds."""
+    root = data_root()
+    return next((str(root.resolve() / name) for name in names if (root / name).exists()), None) if root else None

@@ -1,12 +1,15 @@
 """The parts of a notebook that every chapter has."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
+import pandas as pd
 from IPython.display import HTML
 
 from reprolib.study import display
 from reprolib.study.chapter import BaseChapter
+from reprolib.study.claims import CONDITIONS
 from reprolib.study.intervals import Estimate
+from reprolib.study.results import Results, Run
 from reprolib.study.tuning import Tuned
 
 EVIDENCE = {
@@ -47,6 +50,16 @@ def verdict_details(chapter: BaseChapter, protocol: str, recipe: str) -> HTML:
     # A claim of one comparison would say the same thing twice.
     repeats = (rows["comparison"] == "all") & (rows.groupby("claim")["comparison"].transform("size") == 2)
     return display.table(display.verdict_details(rows[~repeats], paper_form=chapter.paper_form))
+
+
+def ablations(results: Results, model: str, ablated: Sequence[str], metric: str, protocols: Collection[str]) -> HTML:
+    """The full model minus each ablation, under each condition whose protocol the data allows."""
+    conditions, rows = [condition for condition in CONDITIONS if condition[0] in protocols], []
+    for name in ablated:
+        pairs = {", ".join(under): (Run(*under, model), Run(*under, name)) for under in conditions}
+        gaps = {label: gap(results.difference(*pair, metric)) for label, pair in pairs.items()}
+        rows.append({f"{metric.upper()} of {model} minus": name} | gaps)
+    return display.table(pd.DataFrame(rows))
 
 
 def cost(tuned: Tuned, seconds: Mapping[int, float]) -> dict[str, str]:

@@ -8,11 +8,10 @@ from reprolib.data import lastfm
 from reprolib.data.downloads import download
 from reprolib.data.files import name_of
 from reprolib.data.plays import PlaySet
-from reprolib.errors import InputError
 from reprolib.seeds import generator
 from reprolib.storage import cache_dir
 from reprolib.study.chapter import Dataset
-from reprolib.study.parameters import Parameters, choices, data_path, data_root
+from reprolib.study.parameters import Parameters, existing_path, under_data_root
 from reprolib.word2vec import demo
 
 PUBLISHED_SUBSET = "1253b9b1a3deba5a"  # the start of its digest
@@ -28,8 +27,8 @@ def load(parameters: Parameters) -> Dataset[PlaySet]:
         return Dataset("demo", "synthetic", data, lastfm.read_plays(folder))
     if data == "lastfm":
         path = download(lastfm.DOWNLOAD, _downloads(), lastfm.ARCHIVE_CHECKSUM)
-    elif not (path := data_path(data)).exists():
-        raise InputError(f"There is no file or folder at {data}. {choices(data, ['auto', 'demo', 'lastfm', 'a path'])}")
+    else:
+        path = existing_path(data, ["lastfm"])
     plays = lastfm.read_plays(path)
     if plays.lastfm_md5 == lastfm.FILE_MD5:
         return Dataset("lastfm-1k", "original", data, plays)
@@ -48,10 +47,8 @@ def whole_listeners(data: PlaySet, max_plays: int | None, seed: int) -> PlaySet:
 
 
 def _paper_data() -> str:
-    if root := data_root():
-        for name in (lastfm.ARCHIVE, "lastfm-dataset-1K", "lastfm"):
-            if (root / name).exists():
-                return str(root.resolve() / name)
+    if found := under_data_root(lastfm.ARCHIVE, "lastfm-dataset-1K", "lastfm"):
+        return found
     return "lastfm" if (_downloads() / lastfm.ARCHIVE).exists() else "demo"
 
 

@@ -80,7 +80,7 @@ def scores(chapter: Chapter, protocol: str, recipe: str = "tuned") -> HTML:
 
 def settings(chapter: Chapter) -> HTML:
     rows = []
-    for condition in _conditions(chapter):
+    for condition in (under for under in CONDITIONS if under[0] in chapter.experiment.splits):
         chosen = chapter.results.settings[Run(*condition, "word2vec")]
         cells = {name.replace("_", " "): f"{value:.3g}" for name, value in chosen.items() if name != "replays"}
         rows.append({"word2vec under": ", ".join(condition)} | cells)
@@ -88,12 +88,8 @@ def settings(chapter: Chapter) -> HTML:
 
 
 def ablations(chapter: Chapter) -> HTML:
-    rows = []
-    for name in (name for name, role in ROLES.items() if role == "ablation"):
-        pairs = {", ".join(under): (Run(*under, "word2vec"), Run(*under, name)) for under in _conditions(chapter)}
-        gaps = {label: report.gap(chapter.results.difference(*pair, "mrr@20")) for label, pair in pairs.items()}
-        rows.append({"MRR@20 of word2vec minus": name} | gaps)
-    return display.table(pd.DataFrame(rows))
+    names = [name for name, role in ROLES.items() if role == "ablation"]
+    return report.ablations(chapter.results, "word2vec", names, "mrr@20", chapter.experiment.splits)
 
 
 def closeness(chapter: Chapter) -> HTML:
@@ -155,7 +151,3 @@ def costs(chapter: Chapter) -> HTML:
         for run in runs
     ]
     return display.table(pd.DataFrame(rows))
-
-
-def _conditions(chapter: Chapter) -> list[tuple[str, str]]:
-    return [condition for condition in CONDITIONS if condition[0] in chapter.experiment.splits]
