@@ -8,7 +8,7 @@ import typer
 
 from reprolib.errors import InputError
 
-CHAPTERS = ("cprfa", "dae", "word2vec")
+CHAPTERS = ("cprfa", "dae", "health", "word2vec")
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 

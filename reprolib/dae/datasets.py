@@ -1,12 +1,9 @@
 """From the ``data`` parameter to a set of ratings."""
 
-from pathlib import Path
-
 import numpy as np
 
 from reprolib.dae import demo
 from reprolib.data import movielens
-from reprolib.data.downloads import download
 from reprolib.data.files import name_of
 from reprolib.data.ratings import RatingSet
 from reprolib.seeds import generator
@@ -28,10 +25,7 @@ def load(parameters: Parameters) -> Dataset[RatingSet]:
         folder = cache_dir("demo", f"dae-{parameters.seed}")
         demo.write(folder, parameters.seed)
         return Dataset("demo", "synthetic", data, movielens.read_ratings(folder))
-    if data in movielens.CHECKSUMS:
-        path = download(f"{movielens.DOWNLOADS}{data}.zip", _downloads(), movielens.CHECKSUMS[data])
-    else:
-        path = existing_path(data, movielens.CHECKSUMS)
+    path = movielens.fetch(data) if data in movielens.CHECKSUMS else existing_path(data, movielens.CHECKSUMS)
     ratings = movielens.read_ratings(path)
     name, evidence = KNOWN.get(ratings.digest[:16], (name_of(path, "ratings", "u"), "own"))
     return Dataset(name, evidence, data, ratings)
@@ -50,8 +44,4 @@ def whole_users(data: RatingSet, max_ratings: int | None, seed: int) -> RatingSe
 def _paper_data() -> str:
     if found := under_data_root("ml-1m.zip", "ml-1m"):
         return found
-    return "ml-1m" if (_downloads() / "ml-1m.zip").exists() else "demo"
-
-
-def _downloads() -> Path:
-    return cache_dir("downloads", "movielens")
+    return "ml-1m" if movielens.is_downloaded("ml-1m") else "demo"

@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 from IPython.display import HTML
 
-from reprolib.dae import side
 from reprolib.dae.chapter import Chapter
 from reprolib.dae.claims import PROTOCOL_NEEDS
 from reprolib.dae.experiment import for_task
@@ -13,6 +12,7 @@ from reprolib.dae.jobs import BY_RATING, ITERATIONS
 from reprolib.dae.lineup import ROLES, Task, models_for
 from reprolib.dae.protocol import returning
 from reprolib.dae.rankers import MAX_DENSE_ITEMS
+from reprolib.data.attributes import ZIP_COLUMNS, regions
 from reprolib.seeds import generator
 from reprolib.study import display, report
 from reprolib.study.results import Run
@@ -37,8 +37,8 @@ def data_summary(chapter: Chapter) -> HTML:
         "cells that are rated": f"{len(data.ratings) / len(data.users) / len(data.items):.1%}",
         "features of a user; of an item": f"{features.users.shape[1]}; {features.items.shape[1]}",
     }
-    for column in data.users.columns.intersection(side.ZIP_COLUMNS):
-        facts["users whose zip code gives no region"] = f"{(side.regions(data.users[column]) == '').sum():,}"
+    for column in data.users.columns.intersection(ZIP_COLUMNS):
+        facts["users whose zip code gives no region"] = f"{(regions(data.users[column]) == '').sum():,}"
     facts |= {f"dropped: {reason}": f"{count:,}" for reason, count in data.dropped.items()}
     return display.table(pd.DataFrame(facts.items(), columns=["", chapter.dataset.name]))
 

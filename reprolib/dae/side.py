@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from reprolib.data.attributes import ZIP_COLUMNS, as_numbers, regions, years
 from reprolib.data.ratings import RatingSet
 
 GENDERS = {"f": 0.5, "female": 0.5, "m": -0.5, "male": -0.5}
-ZIP_COLUMNS = ("zip", "zip_code", "zipcode")
 # A rarer value, such as a name, could only be memorised.
 MIN_HOLDERS = 5
 MAX_VALUES = 200
@@ -35,24 +35,12 @@ def features(table: pd.DataFrame) -> pd.DataFrame:
     return pd.concat([table[[]], *(_encoded(name, attributes[name]) for name in names)], axis=1)
 
 
-def years(titles: pd.Series) -> pd.Series:
-    return titles.str.extract(r".*\((\d{4})\)", expand=False).fillna("")
-
-
-def regions(zip_codes: pd.Series) -> pd.Series:
-    """The first digit of a ZIP or ZIP+4 code names one of ten areas of the United States."""
-    if not zip_codes.str.startswith("0").any():  # a spreadsheet has dropped the leading zeros
-        zip_codes = zip_codes.str.replace(r"^(\d{4})$", r"0\1", regex=True)
-    return zip_codes.str.extract(r"^(\d)\d{4}(?:-\d{4})?$", expand=False).fillna("")
-
-
 def _encoded(name: str, values: pd.Series) -> pd.DataFrame:
     if name in ("gender", "sex") and values.str.lower().isin(GENDERS).any():
         return values.str.lower().map(GENDERS).fillna(0.0).to_frame(name)
     if name in ZIP_COLUMNS:
         return _indicators("region", regions(values))
-    numbers = pd.to_numeric(values.str.replace(",", "."), errors="coerce").astype(float)
-    numbers = numbers.where(np.isfinite(numbers))
+    numbers = as_numbers(values)
     # A few words among numbers, such as "unknown", stand for missing values.
     if numbers.nunique() < 2 or numbers.count() <= (values != "").sum() / 2:
         return _indicators(name, values)

@@ -54,6 +54,12 @@ def find(folder: Location, *names: str) -> Location | None:
     return next((present[name.lower()] for name in names if name.lower() in present), None)
 
 
+def find_required(folder: Location, name: str) -> Location:
+    if (found := find(folder, name)) is None:
+        raise InputError(f"{folder.name} has no {name}.")
+    return found
+
+
 @contextmanager
 def open_binary(file: Location) -> Iterator[IO[bytes]]:
     try:

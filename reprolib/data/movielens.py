@@ -2,11 +2,13 @@
 
 from pathlib import Path
 
+from reprolib.data.downloads import download
 from reprolib.data.files import Location, find, open_folder, plain_name
 from reprolib.data.interactions import Source
 from reprolib.data.ratings import RatingSet, rating_set
 from reprolib.data.tables import find_table, read_headless, read_table
 from reprolib.errors import InputError
+from reprolib.storage import cache_dir
 
 DOWNLOADS = "https://files.grouplens.org/datasets/movielens/"
 CHECKSUMS = {
@@ -18,6 +20,14 @@ GENRES_100K = (
     *("unknown", "Action", "Adventure", "Animation", "Children's", "Comedy", "Crime", "Documentary", "Drama"),
     *("Fantasy", "Film-Noir", "Horror", "Musical", "Mystery", "Romance", "Sci-Fi", "Thriller", "War", "Western"),
 )
+
+
+def fetch(name: str) -> Path:
+    return download(f"{DOWNLOADS}{name}.zip", cache_dir("downloads", "movielens"), CHECKSUMS[name])
+
+
+def is_downloaded(name: str) -> bool:
+    return (cache_dir("downloads", "movielens") / f"{name}.zip").exists()
 
 
 def read_ratings(path: Path) -> RatingSet:

@@ -1,6 +1,7 @@
 """Metrics of scored yes-or-no rows. The mean of what each returns is the usual figure."""
 
 import numpy as np
+import pandas as pd
 from scipy.stats import rankdata
 
 
@@ -32,6 +33,18 @@ def auc(labels: np.ndarray, scores: np.ndarray) -> np.ndarray:
     values[positive] = area + (beats - area) / positive.mean()
     values[~positive] = area + (beaten - area) / (~positive).mean()
     return values
+
+
+def group_auc(labels: np.ndarray, scores: np.ndarray, groups: np.ndarray) -> pd.Series:
+    """The AUC within each group that has both classes."""
+    ranks = pd.Series(checked(scores)).groupby(groups).rank()
+    sums = pd.DataFrame({"rank": ranks * labels, "yes": labels, "no": 1 - labels}).groupby(groups).sum()
+    sums = sums[(sums["yes"] > 0) & (sums["no"] > 0)]
+    return (sums["rank"] / sums["yes"] - (sums["yes"] + 1) / 2) / sums["no"]
+
+
+def log_loss(labels: np.ndarray, logits: np.ndarray) -> np.ndarray:
+    return np.logaddexp(0, checked(logits)) - labels * logits
 
 
 def best_threshold(labels: np.ndarray, scores: np.ndarray) -> float:

@@ -109,7 +109,7 @@ def test_an_official_name_downloads_and_checks(tmp_path, monkeypatch):
     asked = []
     demo.write(tmp_path / "ml-1m", 1, 20, 40)
     archive = Path(shutil.make_archive(tmp_path / "ml-1m", "zip", tmp_path, "ml-1m"))
-    monkeypatch.setattr(datasets, "download", lambda url, _, checksum: asked.append((url, checksum)) or archive)
+    monkeypatch.setattr(movielens, "download", lambda url, _, checksum: asked.append((url, checksum)) or archive)
     assert len(datasets.load(DaeParameters(data="ml-1m")).content.users) == 20
     assert asked == [(f"{movielens.DOWNLOADS}ml-1m.zip", movielens.CHECKSUMS["ml-1m"])]
 

@@ -1,6 +1,7 @@
 import pandas as pd
 
-from reprolib.dae.side import features, regions, years
+from reprolib.dae.side import features
+from reprolib.data.attributes import regions, years
 
 
 def text(*values):

@@ -1,0 +1,100 @@
+"""Who took up what, and whether it worked, in one form whatever file it came from."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from reprolib.data.files import Location, line_error
+from reprolib.data.interactions import Source, described, digest_of
+from reprolib.data.ratings import RatingSet
+from reprolib.data.tables import find_table, read_table
+from reprolib.data.times import parse_times
+from reprolib.errors import InputError
+
+COLUMNS = ("user_id", "item_id", "timestamp")
+OFFERED_IN = "offered_in"  # a column of the items: those with one value were on offer together
+OUTCOMES = (
+    dict.fromkeys(("true", "t", "yes", "y", "1", "1.0", "1,0"), 1.0)
+    | dict.fromkeys(("false", "f", "no", "n", "0", "0.0", "0,0"), 0.0)
+    | {"": np.nan}
+)
+GOOD_RATING, TOP_RATING = 4, 5
+
+
+@dataclass(frozen=True)
+class AdoptionSet:
+    users: pd.DataFrame  # `user_id` and any attributes as text, sorted by id
+    items: pd.DataFrame  # likewise with `item_id`
+    # `user` and `item` (rows of those), `time`, `outcome` (1, 0 or NaN) and when that was `known`; by user, then time
+    adoptions: pd.DataFrame
+    dropped: Counter[str]
+    # `user`, `item` and `outcome` of pairs that were assigned at random. Such data has no times.
+    trial: pd.DataFrame | None = None
+
+    @cached_property
+    def digest(self) -> str:
+        return digest_of(self.users, self.items, pd.concat([self.adoptions, self.trial]).fillna(-1))
+
+    def without_outcomes(self) -> "AdoptionSet":
+        return replace(self, adoptions=self.adoptions.assign(outcome=np.nan))
+
+
+def read_adoptions(file: Location, folder: Location) -> AdoptionSet:
+    """The user's own tables."""
+    table = read_table(file, COLUMNS)
+    if "outcome" not in table and (others := [name for name in table if name not in COLUMNS]):
+        raise InputError(
+            f"{file.name} has no column outcome, but it has {', '.join(others)}. Name the column of outcomes so, "
+            "or add a blank one."
+        )
+    table = table.reindex(columns=[*COLUMNS, "outcome", "outcome_timestamp"], fill_value="").astype(str)
+    words = table["outcome"].str.lower()
+    if (unclear := ~words.isin(OUTCOMES)).any():
+        line = unclear.idxmax()
+        raise line_error(file, line, f"the outcome {table.loc[line, 'outcome']!r} is neither true, false nor blank")
+    time = parse_times(table["timestamp"], file)
+    known, is_dated = time.copy(), (table["outcome_timestamp"] != "").to_numpy()
+    known[is_dated] = parse_times(table["outcome_timestamp"][is_dated], file)
+    if (early := known < time).any():
+        raise line_error(file, table.index[early.argmax()], "outcome_timestamp is before timestamp")
+    rows = table[["user_id", "item_id"]].assign(time=time, outcome=words.map(OUTCOMES).astype(float), known=known)
+    users, items = find_table(folder, "users"), find_table(folder, "items")
+    return adoption_set(
+        Source(file, rows),
+        Source(users, read_table(users, ["user_id"])) if users else None,
+        Source(items, read_table(items, ["item_id"])) if items else None,
+    )
+
+
+def adoption_set(adoptions: Source, users: Source | None, items: Source | None) -> AdoptionSet:
+    """``adoptions`` has the two ids, and ``time``, ``outcome`` and ``known`` as numbers."""
+    file, table = adoptions
+    if table.empty:
+        raise InputError(f"{file.name} has no adoptions.")
+    distinct = table.drop_duplicates()
+    if (clash := distinct.duplicated(["user_id", "item_id", "time"])).any():
+        raise line_error(file, clash.idxmax(), "an earlier line gives this adoption another outcome")
+    dropped = Counter({"repeated adoption": len(table) - len(distinct)})
+    (user, user_ids), (item, item_ids) = (pd.factorize(distinct[name], sort=True) for name in ("user_id", "item_id"))
+    user_table = described(user_ids, users, "user", "participation", dropped)
+    item_table = described(item_ids, items, "item", "participation", dropped)
+    return AdoptionSet(user_table, item_table, _ordered(distinct.assign(user=user, item=item)), +dropped)
+
+
+def from_ratings(data: RatingSet) -> AdoptionSet:
+    """To rate is to adopt, and four stars of five are a success."""
+    ratings = data.ratings
+    if "time" not in ratings or not GOOD_RATING <= ratings["rating"].max() <= TOP_RATING:
+        raise InputError(
+            "Ratings can stand for adoptions only if they have timestamps and go up to 5. Write adoptions.csv instead."
+        )
+    rows = ratings.assign(outcome=(ratings["rating"] >= GOOD_RATING).astype(float), known=ratings["time"])
+    return AdoptionSet(data.users, data.items, _ordered(rows), data.dropped)
+
+
+def _ordered(rows: pd.DataFrame) -> pd.DataFrame:
+    rows = rows[["user", "item", "time", "outcome", "known"]].astype({"user": np.int32, "item": np.int32})
+    return rows.sort_values(["user", "time", "item"], ignore_index=True)

@@ -1,0 +1,23 @@
+"""What can be read from the text of a user's or an item's attributes."""
+
+import numpy as np
+import pandas as pd
+
+ZIP_COLUMNS = ("zip", "zip_code", "zipcode")
+
+
+def years(titles: pd.Series) -> pd.Series:
+    return titles.str.extract(r".*\((\d{4})\)", expand=False).fillna("")
+
+
+def regions(zip_codes: pd.Series) -> pd.Series:
+    """The first digit of a ZIP or ZIP+4 code names one of ten areas of the United States."""
+    if not zip_codes.str.startswith("0").any():  # a spreadsheet has dropped the leading zeros
+        zip_codes = zip_codes.str.replace(r"^(\d{4})$", r"0\1", regex=True)
+    return zip_codes.str.extract(r"^(\d)\d{4}(?:-\d{4})?$", expand=False).fillna("")
+
+
+def as_numbers(values: pd.Series) -> pd.Series:
+    """NaN where a value is no finite number."""
+    numbers = pd.to_numeric(values.str.replace(",", "."), errors="coerce").astype(float)
+    return numbers.where(np.isfinite(numbers))

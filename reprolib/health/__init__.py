@@ -1,0 +1,1 @@
+"""Utility and interest in health interventions."""

@@ -1,0 +1,117 @@
+"""The paper's nine claims, and which data may decide each."""
+
+from collections.abc import Mapping
+
+import pandas as pd
+
+from reprolib.health.experiment import SWEEPS
+from reprolib.health.lineup import with_role
+from reprolib.health.measures import DIVERSITY
+from reprolib.health.success import MEASURED, TRUE_GAIN
+from reprolib.study import across
+from reprolib.study.claims import Arm, Claim, Comparison, claims_table
+from reprolib.study.result_files import SavedRun
+
+PAPER_GAIN = 0.5426 - 0.4392
+ADOPTION = "real adoptions in order of time"
+OUTCOMES = "enough outcomes of both kinds"
+HISTORIES = "histories of two or more items for most users"
+UNBIASED = "randomised or simulated outcomes"
+VARIETY = "item attributes and 20 candidates for most users"
+PROTOCOL_NEEDS = {"paper": "timestamps", "strict": "adoptions on each side of two cuts in time"}
+
+
+def _over(first: str, second: str, metric: str = "auc") -> Comparison:
+    return Comparison(f"{metric} of {first} over {second}", metric, Arm(first), Arm(second))
+
+
+def _within(first: str, second: str, metric: str = "auc") -> Comparison:
+    return Comparison(f"{metric} at {first} over {second}", metric, Arm("health", first), Arm("health", second))
+
+
+def _best(name: str, value: int) -> tuple[Comparison, ...]:
+    return tuple(_within(f"{name}={value}", f"{name}={other}") for other in SWEEPS[name] if other != value)
+
+
+def _needs(*needs: str) -> frozenset[str]:
+    return frozenset({ADOPTION, *needs})
+
+
+CLAIMS = (
+    Claim("H1", "Embedding size 64 is best", _best("size", 64), _needs()),
+    Claim("H2", "Two hidden layers are best in the adoption tower", _best("layers", 2), _needs()),
+    Claim(
+        "H3",
+        "The efficacy tower raises AUC a little, and lowers recall",
+        (_over("health", "health-no-efficacy"), _over("health-no-efficacy", "health", "recall")),
+        _needs(OUTCOMES),
+    ),
+    Claim("H4", "Removing SENet hurts", (_over("health", "health-no-senet"),), _needs()),
+    Claim(
+        "H5",
+        "Removing history attention hurts, and removing both hurts most",
+        (
+            _over("health", "health-no-attention"),
+            _over("health-no-senet", "health-no-both"),
+            _over("health-no-attention", "health-no-both"),
+        ),
+        _needs(HISTORIES),
+    ),
+    Claim(
+        "H6",
+        "It beats all five baselines in AUC and recall",
+        tuple(_over("health", name, metric) for metric in ("auc", "recall") for name in with_role("baseline")),
+        _needs(),
+    ),
+    # §5.4 puts the two middle layers between the first and the last, and does not rank them.
+    Claim(
+        "H7",
+        "The classes separate more, layer by layer",
+        tuple(
+            _within(f"layer={later}", f"layer={earlier}", "probe-auc")
+            for middle in ("needs", "interest")
+            for later, earlier in ((middle, "embeddings"), ("decision", middle))
+        ),
+        _needs(),
+        our_reading=True,
+    ),
+    Claim(
+        "H8",
+        "Its recommendations raise the success rate, and those of the baselines and of health-no-efficacy do not",
+        (
+            Comparison("success of health over a random choice", TRUE_GAIN, Arm("health"), 0.0, paper_value=PAPER_GAIN),
+            *(
+                Comparison(f"success of health over {name}", MEASURED, Arm("health"), Arm(name))
+                for name in (*with_role("baseline"), "health-no-efficacy")
+            ),
+        ),
+        frozenset({OUTCOMES, UNBIASED}),
+    ),
+    Claim(
+        "H9",
+        "History attention makes the recommendations more diverse",
+        (_over("health", "health-no-attention", DIVERSITY),),
+        _needs(HISTORIES, VARIETY),
+        our_reading=True,
+    ),
+)
+DECIDED_BY = {
+    "ml-1m": {"H1", "H2", "H3", "H4", "H5", "H6", "H7", "H9"},
+    "oulad": {"H1", "H2", "H3", "H4", "H6", "H7"},
+    "coat": {"H8"},
+}
+
+
+def judge_study(runs: Mapping[str, SavedRun]) -> pd.DataFrame:
+    """The simulator is no real data, so it is shown beside these verdicts and decides none."""
+    rows = []
+    for claim in CLAIMS:
+        deciding = {
+            name: run
+            for name, run in across.counted(runs).items()
+            if claim.id in DECIDED_BY.get(run.manifest["dataset"], ())
+        }
+        missing = f"There is no standard or full run on data with {' and '.join(sorted(claim.needs))}."
+        for condition in claim.conditions:
+            rows += across.verdicts(claim, condition, deciding, len(CLAIMS), missing)
+    return claims_table(rows)

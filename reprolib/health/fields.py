@@ -1,0 +1,133 @@
+"""Attributes as one-hot fields. Vocabularies and bins come from the training rows alone."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from reprolib.data.adoptions import OFFERED_IN
+from reprolib.data.attributes import ZIP_COLUMNS, as_numbers, regions, years
+
+MIN_ROWS = 5  # a rarer value shares the code of what is unseen or missing, which is thereby trained
+MAX_LEVELS, BINS = 25, 10  # a numeric column with more levels is cut into quantiles
+LISTED = 3  # values read from a cell such as Action|Comedy
+MAX_FIELDS = 60  # FiBiNET's size grows with their square
+
+
+class Field(NamedTuple):
+    column: str
+    place: int  # in a cell that lists several values
+    edges: np.ndarray | None  # of a numeric column's bins
+    values: pd.Index
+    unknown: int  # its first code; those of the values follow
+
+    @property
+    def end(self) -> int:
+        return self.unknown + 1 + len(self.values)
+
+    def encode(self, table: pd.DataFrame) -> np.ndarray:
+        cells = table[self.column] if self.column in table else pd.Series("", table.index, dtype=str)
+        return self.unknown + 1 + self.values.get_indexer(_levels(cells, self.edges, self.column)[self.place])
+
+
+@dataclass(frozen=True, eq=False)
+class Fields:
+    """A row's codes are the user's attributes, the last outcome, the participants, the item's attributes and its id."""
+
+    user: list[Field]
+    item: list[Field]
+    user_codes: np.ndarray  # (users, user fields)
+    item_codes: np.ndarray  # (items, item fields)
+    # The first codes of the two fields that change with time, where the data has times.
+    last_outcome: int | None
+    participants: int | None
+    n_codes: int
+
+    @property
+    def n_user_fields(self) -> int:
+        return len(self.user) + (self.last_outcome is not None)
+
+    @property
+    def n_fields(self) -> int:
+        return self.n_user_fields + (self.participants is not None) + len(self.item)
+
+    def places(self) -> dict[int, Field]:
+        """The attributes' fields by their column in a row's codes."""
+        return dict(enumerate(self.user)) | dict(enumerate(self.item, self.n_fields - len(self.item)))
+
+    def codes(self, user: np.ndarray, item: np.ndarray, last_outcome: np.ndarray, joined: np.ndarray) -> np.ndarray:
+        columns = [self.user_codes[user]]
+        if self.last_outcome is not None:
+            columns.append(self.last_outcome + np.nan_to_num(last_outcome + 1).astype(int))
+        if self.participants is not None:
+            columns.append(self.participants + _size_class(joined))
+        return np.column_stack([*columns, self.item_codes[item]])
+
+
+def learn_fields(
+    tables: Sequence[pd.DataFrame], rows: pd.DataFrame, remembered: np.ndarray, timed: bool, outcomes: bool
+) -> Fields:
+    """``rows`` are the training rows' users and items, and ``remembered`` the items in their histories."""
+    users, items = (attributes(table) for table in tables)
+    # With times a user has one positive row, so their id could only be memorised.
+    user_fields = _learn(users.drop(columns=["user_id"] * timed).take(rows["user"]), 0)
+    item_fields = _learn(items.drop(columns="item_id").take(rows["item"]), user_fields[-1].end if user_fields else 0)
+    end = max((field.end for field in user_fields + item_fields), default=0)
+    common = _common(items["item_id"].take(np.concatenate([rows["item"], remembered])))
+    item_fields.append(Field("item_id", 0, None, common, end))
+    end = item_fields[-1].end
+    codes = encode(user_fields, users), encode(item_fields, items)
+    changing = end if timed and outcomes else None, end + 3 if timed else None
+    return Fields(user_fields, item_fields, *codes, *changing, end + 3 + _size_class(np.inf) + 1)
+
+
+def attributes(table: pd.DataFrame) -> pd.DataFrame:
+    """The columns that can be fields, by name. A title gives only its year."""
+    if "title" in table and "year" not in table:
+        table = table.assign(year=years(table["title"]))
+    table = table.assign(**{name: regions(table[name]) for name in ZIP_COLUMNS if name in table})
+    return table.drop(columns=["title", OFFERED_IN], errors="ignore").sort_index(axis=1)
+
+
+def encode(fields: Sequence[Field], table: pd.DataFrame) -> np.ndarray:
+    return np.array([field.encode(table) for field in fields], dtype=np.int64).reshape(len(fields), len(table)).T
+
+
+def _learn(rows: pd.DataFrame, first_code: int) -> list[Field]:
+    fields: list[Field] = []
+    for name, cells in rows.reset_index(drop=True).items():
+        numbers, edges = as_numbers(cells), None
+        if name != "user_id" and numbers.count() > (cells != "").sum() / 2:
+            levels = np.unique(numbers.dropna())
+            quantiles = np.nanquantile(numbers, np.arange(1, BINS) / BINS)
+            edges = levels[:-1] if len(levels) <= MAX_LEVELS else np.unique(quantiles)
+        places = _levels(cells, edges, name)
+        values = _common(pd.concat(places))
+        # A name or a remark is new in every held-out row, though it fills the four rows of its own user.
+        telling = [place for place, level in enumerate(places) if level.where(level.isin(values), "").nunique() > 1]
+        fields += [Field(name, place, edges, values, first_code) for place in telling]
+        first_code += (len(values) + 1) * bool(telling)
+    return fields
+
+
+def _levels(cells: pd.Series, edges: np.ndarray | None, column: str) -> list[pd.Series]:
+    if edges is not None:
+        numbers = as_numbers(cells)
+        return [pd.Series(np.searchsorted(edges, numbers), cells.index).astype(str).where(numbers.notna(), "")]
+    if column in ("user_id", "item_id"):
+        return [cells]
+    listed = cells.str.lower().str.split("|", expand=True).reindex(columns=range(LISTED))
+    return [level.fillna("").astype(str).str.strip() for _, level in listed.items()]
+
+
+def _common(levels: pd.Series) -> pd.Index:
+    counts = levels[levels != ""].value_counts()
+    values = counts.index[counts >= MIN_ROWS].sort_values()
+    return values[np.argsort(as_numbers(values.to_series()).to_numpy(), kind="stable")]
+
+
+def _size_class(count: np.ndarray | float) -> np.ndarray:
+    """Two classes for each doubling."""
+    return (2 * np.log2(1 + np.minimum(count, 2**20))).astype(int)

@@ -1,0 +1,101 @@
+"""Layers that the networks share. B is the batch, F the number of fields, T the history's width and D a vector's."""
+
+from collections.abc import Callable
+
+import torch
+from torch import Tensor, nn
+
+
+class Embeddings(nn.Module):
+    """One table for all fields. A past item has the vector of its id."""
+
+    def __init__(self, n_codes: int, size: int, spread: float, id_codes: Tensor) -> None:
+        super().__init__()
+        self.table = nn.Parameter(torch.empty(n_codes, size).uniform_(-spread, spread))
+        self.id_codes = nn.Buffer(id_codes)
+
+    def forward(self, codes: Tensor) -> Tensor:
+        # Its gradient is several times cheaper on a CPU than nn.Embedding's.
+        return self.table.index_select(0, codes.flatten()).view(*codes.shape, -1)
+
+    def past(self, history: Tensor) -> tuple[Tensor, Tensor]:
+        """(B, T, D) vectors, and a (B, T) mask that is 0 at the padding."""
+        return self(self.id_codes[history]), (history >= 0).float()
+
+
+def hidden(inputs: int, width: int, layers: int, dropout: float) -> nn.Sequential:
+    stack = nn.Sequential()
+    for size in [inputs, *[width] * (layers - 1)]:
+        stack.extend([nn.Linear(size, width), nn.ReLU(), *([nn.Dropout(dropout)] if dropout else [])])
+    return stack
+
+
+def mean_of(past: Tensor, mask: Tensor) -> Tensor:
+    """(B, D), and zero for an empty history."""
+    return (past * (mask / mask.sum(1, keepdim=True).clamp(min=1))[..., None]).sum(1)
+
+
+class Attention(nn.Module):
+    """DIN's activation unit. Its weights are not normalised, so they also say how strong the interest is."""
+
+    def __init__(self, size: int, width: int = 16) -> None:
+        super().__init__()
+        # One layer on [past, past * candidate, candidate], in parts so that the candidate's is computed once.
+        self.of_past, self.of_product = nn.Linear(size, width, bias=False), nn.Linear(size, width, bias=False)
+        self.of_candidate, self.out = nn.Linear(size, width), nn.Linear(width, 1)
+
+    def weights(self, past: Tensor, mask: Tensor, candidate: Tensor) -> Tensor:
+        candidate = candidate[:, None]
+        units = self.of_past(past) + self.of_product(past * candidate) + self.of_candidate(candidate)
+        return self.out(units.relu()).squeeze(-1) * mask
+
+    def forward(self, past: Tensor, mask: Tensor, candidate: Tensor) -> Tensor:
+        return (past * self.weights(past, mask, candidate)[..., None]).sum(1)
+
+
+class SENet(nn.Module):
+    """Squeeze each field to its mean, excite with two layers, and reweight the fields."""
+
+    def __init__(self, n_fields: int, gate: Callable[[Tensor], Tensor]) -> None:
+        super().__init__()
+        narrow = max(n_fields // 3, 2)
+        self.excite = nn.Sequential(nn.Linear(n_fields, narrow), nn.ReLU(), nn.Linear(narrow, n_fields))
+        # Fields start with weights near 1, so that a ReLU gate shuts none before it has learned anything.
+        nn.init.ones_(self.excite[-1].get_parameter("bias"))
+        self.gate = gate
+
+    def forward(self, fields: Tensor) -> Tensor:
+        return fields * self.gate(self.excite(fields.mean(-1)))[..., None]
+
+
+def bi_interaction(fields: Tensor) -> Tensor:
+    """(B, D): the sum of v_i * v_j over pairs of fields. Its own sum is a factorisation machine's second order."""
+    return (fields.sum(1).square() - fields.square().sum(1)) / 2
+
+
+class Cross(nn.Module):
+    """DCN's x <- x0 (w . x) + b + x."""
+
+    def __init__(self, size: int, layers: int) -> None:
+        super().__init__()
+        self.w = nn.Parameter(torch.randn(layers, size) / size**0.5)
+        self.b = nn.Parameter(torch.zeros(layers, size))
+
+    def forward(self, first: Tensor) -> Tensor:
+        x = first
+        for w, b in zip(self.w, self.b, strict=True):
+            x = first * (x @ w)[:, None] + b + x
+        return x
+
+
+class Bilinear(nn.Module):
+    """FiBiNET's (v_i W_i) * v_j for each pair i < j, with a matrix for each field: (B, pairs, D)."""
+
+    def __init__(self, n_fields: int, size: int) -> None:
+        super().__init__()
+        self.w = nn.Parameter(torch.randn(n_fields, size, size) / size**0.5)
+        self.pairs = nn.Buffer(torch.triu_indices(n_fields, n_fields, 1))
+
+    def forward(self, fields: Tensor) -> Tensor:
+        left = torch.einsum("bfd,fde->bfe", fields, self.w).contiguous()
+        return left.index_select(1, self.pairs[0]) * fields.index_select(1, self.pairs[1])

@@ -1,0 +1,122 @@
+"""What is measured of a model, on validation rows and on test rows."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from reprolib.health import success
+from reprolib.health.base import Examples, Model, Pairs, Scores
+from reprolib.health.inspection import probe_scores
+from reprolib.health.model import Health
+from reprolib.health.protocol import Stage
+from reprolib.health.success import Figures
+from reprolib.metrics.binary import accuracy, auc, group_auc, log_loss
+
+BLENDS = (0.0, 0.25, 0.5, 0.75, 1.0)
+DIVERSITY, LISTED_SHARE = "diversity", 0.1
+
+
+def validate(model: Model, stage: Stage, epochs: int, for_success: bool) -> Iterator[dict[str, float]]:
+    """After each epoch, the AUC of adoption; or of success, where that is the goal and the model predicts it."""
+    held = stage.held
+    for loss in model.train(stage.training, epochs):
+        scores = model.score(held.pairs)
+        figure = adoption = auc(held.adopted, scores.adoption).mean()
+        if for_success and scores.success is not None:
+            known = np.isfinite(held.outcome)
+            outcome, logits, user = held.outcome[known], scores.success[known], held.pairs.user[known]
+            # Only the order within a user decides what they are shown, so that counts where it can be measured.
+            within = group_auc(outcome, logits, user)
+            figure = within.mean() if len(within) else auc(outcome, logits).mean()
+        yield {"validation": figure, "auc": adoption, "loss": loss}
+
+
+def learning_curve(model: Model, stage: Stage, epochs: int) -> pd.DataFrame:
+    return pd.DataFrame(validate(model, stage, epochs, for_success=False)).assign(epoch=lambda rows: rows.index + 1)
+
+
+def measure_auc(model: Model, stage: Stage, epochs: int) -> pd.DataFrame:
+    """A point of a sweep."""
+    scores = model.fit(stage.training, epochs).score(stage.held.pairs)
+    return units({"auc": _auc(stage.held, scores.adoption)})
+
+
+def measure(model: Model, stage: Stage, epochs: int) -> pd.DataFrame:
+    held, scores = stage.held, model.fit(stage.training, epochs).score(stage.held.pairs)
+    user, is_positive = held.pairs.user, held.adopted == 1
+    figures = {
+        "auc": _auc(held, scores.adoption),
+        "recall": pd.Series(accuracy(held.adopted, scores.adoption), user)[is_positive],
+        "logloss": pd.Series(log_loss(held.adopted, scores.adoption), user),
+        "gauc": group_auc(held.adopted, scores.adoption, user),
+    }
+    tables = [units(figures), *(_efficacy(model, stage, scores) if stage.training.has_outcomes else [])]
+    if stage.wide is not None:
+        tables.append(
+            units({DIVERSITY: diversity(stage.wide, model.score(stage.wide).adoption, stage.fields.item_codes)})
+        )
+    if type(model) is Health:
+        probed = probe_scores(model, stage)
+        tables += [units({"probe-auc": _auc(held, logits)}, f"layer={name}") for name, logits in probed.items()]
+    return pd.concat(tables, ignore_index=True)
+
+
+def measure_success(model: Model, stage: Stage, epochs: int) -> pd.DataFrame:
+    scores = model.fit(stage.training, epochs).score(stage.held.pairs)
+    return next(_efficacy(model, stage, scores))
+
+
+def measure_references(stage: Stage) -> pd.DataFrame:
+    assert stage.slates is not None
+    return pd.concat([units(figures, name) for name, figures in success.references(stage.slates).items()])
+
+
+def diversity(pairs: Pairs, scores: np.ndarray, item_codes: np.ndarray) -> pd.Series:
+    """For each user, the mean Jaccard distance between the attributes of two items in the top tenth of their slate."""
+    chosen = success.picks(pairs.user, scores, LISTED_SHARE, least=2)
+    listed = pd.DataFrame({"user": pairs.user[chosen], "item": pairs.item[chosen]})
+    both = listed.merge(listed, on="user").query("item_x < item_y")
+    ours, theirs = (item_codes[both[side], :-1] for side in ("item_x", "item_y"))
+    union = _distinct(np.hstack([ours, theirs]))
+    shared = _distinct(ours) + _distinct(theirs) - union
+    return pd.Series(1 - shared / union.clip(1)).groupby(both["user"].to_numpy()).mean()
+
+
+def units(figures: Figures, setting: str = "") -> pd.DataFrame:
+    """A user's values as one unit, weighted by their number."""
+    groups = {
+        metric: values.dropna().groupby(level=0).agg(value="mean", weight="size") for metric, values in figures.items()
+    }
+    return pd.concat(groups, names=["metric", "unit"]).reset_index().assign(slice="", setting=setting)
+
+
+def _distinct(codes: np.ndarray) -> np.ndarray:
+    return (np.diff(np.sort(codes), prepend=-1) > 0).sum(axis=1)
+
+
+def _auc(held: Examples, scores: np.ndarray) -> pd.Series:
+    return pd.Series(auc(held.adopted, scores), held.pairs.user)
+
+
+def _efficacy(model: Model, stage: Stage, held_scores: Scores) -> Iterator[pd.DataFrame]:
+    """The success rates, then the points of the trade-off."""
+    held, slates = stage.held, stage.slates
+    assert slates is not None
+    scores, known = model.score(slates.pairs), np.isfinite(held.outcome)
+    order, grade = success.ranking(scores), success.own_grade(scores, slates.pairs, stage.training)
+    figures = success.success_rates(slates, order, grade)
+    held_grade = success.own_grade(held_scores, held.pairs, stage.training)
+    figures["efficacy-auc"] = pd.Series(auc(held.outcome[known], held_grade[known]), held.pairs.user[known])
+    if np.isfinite(slates.outcome).all():
+        strangers = model.score(success.for_someone_else(slates.pairs, stage.fields.n_user_fields))
+        figures |= success.personal_gains(slates, order, success.ranking(strangers), grade)
+    yield units(figures)
+    if scores.success is not None and held_scores.success is not None:
+        for weight in BLENDS:
+            chosen = success.picks(slates.pairs.user, success.blend(scores.adoption, scores.success, weight))
+            point = {
+                "auc": _auc(held, success.blend(held_scores.adoption, held_scores.success, weight)),
+                success.MEASURED: success.rate(slates.pairs.user, slates.outcome, chosen),
+            }
+            yield units(point, f"blend={weight:g}")

@@ -1,0 +1,120 @@
+"""The paper's network, by the sections of its §3, and its four ablations."""
+
+from typing import Any, ClassVar, NamedTuple
+
+import optuna
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
+
+from reprolib.health.fields import Fields
+from reprolib.health.layers import Attention, SENet, hidden, mean_of
+from reprolib.health.neural import Batch, Network, NetworkSettings, Neural
+
+P = 2  # efficacy embeddings: of the share who report, and of the share who did well
+
+
+class HealthSettings(NetworkSettings):
+    # The paper gives neither.
+    efficacy_weight: float = 1.0
+    overall_weight: float = 1.0
+
+
+class Parts(NamedTuple):
+    overall_efficacy: bool = True
+    efficacy_tower: bool = True
+    senet: bool = True
+    attention: bool = True
+
+
+class Layers(NamedTuple):
+    embeddings: Tensor
+    needs: Tensor
+    interest: Tensor  # joined to the needs, as the adoption tower reads it
+    decision: Tensor
+
+
+class HealthNetwork(Network):
+    def __init__(self, fields: Fields, settings: HealthSettings, parts: Parts) -> None:
+        super().__init__(fields, settings)
+        self.settings, self.n_user_fields = settings, fields.n_user_fields
+        size, width, p = settings.size, settings.width, P * parts.overall_efficacy
+        of_item, of_needs = (fields.n_fields - fields.n_user_fields) * size, (fields.n_fields + p) * size
+        self.overall = nn.ModuleList(hidden(of_item, width, 1, 0) + hidden(width, size, 1, 0) for _ in range(p))
+        self.rates = nn.ModuleList(nn.Linear(size, 1) for _ in range(p))
+        self.senet = SENet(fields.n_fields, torch.relu) if parts.senet else nn.Identity()
+        self.attention = Attention(size) if parts.attention else None
+        self.decide, self.adopts = (
+            hidden(of_needs + size, width, settings.layers, settings.dropout),
+            nn.Linear(width, 1),
+        )
+        self.succeeds = None
+        if parts.efficacy_tower:
+            self.succeeds = hidden(of_needs, width, 2, settings.dropout).append(nn.Linear(width, 1))
+
+    def layers(self, codes: Tensor, history: Tensor) -> tuple[Layers, list[Tensor]]:
+        fields = self.embed(codes)  # §3.1: (B, F, D)
+        challenge = fields[:, self.n_user_fields :].flatten(1)
+        overall = [network(challenge) for network in self.overall]  # §3.2: p of (B, D)
+        needs = torch.cat([self.senet(fields).flatten(1), *overall], 1)  # §3.3: (B, (F + p) D)
+        past, mask = self.embed.past(history)  # (B, T, D)
+        interest = self.attention(past, mask, fields[:, -1]) if self.attention else mean_of(past, mask)  # §3.4
+        both = torch.cat([needs, interest], 1)
+        return Layers(fields.flatten(1), needs, both, self.decide(both)), overall  # §3.5
+
+    def towers(self, layers: Layers) -> Tensor:
+        """(B, 2): the logits of adoption and, unless that tower is off, of success."""
+        return torch.cat([self.adopts(layers.decision), *([self.succeeds(layers.needs)] if self.succeeds else [])], 1)
+
+    def forward(self, codes: Tensor, history: Tensor) -> Tensor:
+        return self.towers(self.layers(codes, history)[0])
+
+    def loss(self, batch: Batch) -> Tensor:
+        layers, overall = self.layers(batch.codes, batch.history)
+        logits = self.towers(layers)
+        loss = cross_entropy(logits[:, 0], batch.adopted, reduction="none")
+        if self.succeeds:
+            loss = loss + self.settings.efficacy_weight * where_known(logits[:, 1], batch.outcome)
+        if overall:
+            rates = torch.cat([rate(vector) for rate, vector in zip(self.rates, overall, strict=True)], 1)
+            loss = loss + self.settings.overall_weight * where_known(rates, batch.item_rates).mean(1)
+        return loss
+
+
+def where_known(logits: Tensor, labels: Tensor) -> Tensor:
+    """Cross-entropy, and 0 where the label is NaN."""
+    return cross_entropy(logits, labels.nan_to_num(), (~labels.isnan()).float(), reduction="none")
+
+
+class Health(Neural):
+    Config = HealthSettings
+    predicts_success = True
+    parts: ClassVar[Parts] = Parts()
+
+    @staticmethod
+    def suggest(trial: optuna.Trial) -> dict[str, Any]:
+        weights = {"efficacy_weight": (0.1, 10.0), "overall_weight": (0.03, 3.0)}
+        return Neural.suggest(trial) | {
+            name: trial.suggest_float(name, *ends, log=True) for name, ends in weights.items()
+        }
+
+    def build(self, has_outcomes: bool) -> HealthNetwork:
+        parts = self.parts if has_outcomes else self.parts._replace(overall_efficacy=False, efficacy_tower=False)
+        return HealthNetwork(self.side, self.settings, parts)
+
+
+class NoEfficacy(Health):
+    predicts_success = False
+    parts = Parts(efficacy_tower=False)
+
+
+class NoSenet(Health):
+    parts = Parts(senet=False)
+
+
+class NoAttention(Health):
+    parts = Parts(attention=False)
+
+
+class NoBoth(Health):
+    parts = Parts(senet=False, attention=False)

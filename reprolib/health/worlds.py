@@ -1,0 +1,70 @@
+"""The simulated community at other settings of its dials. Models keep the settings that they were tuned to."""
+
+from functools import cache, partial
+from typing import Any
+
+from reprolib.health import measures
+from reprolib.health.datasets import Community
+from reprolib.health.experiment import Experiment
+from reprolib.health.jobs import Choice, Job
+from reprolib.health.lineup import MODELS
+from reprolib.health.protocol import Protocol, Stage
+from reprolib.health.simulator import Dials
+from reprolib.study.cache import Finished, cached
+from reprolib.study.fingerprint import fingerprint
+from reprolib.study.parallel import in_parallel
+from reprolib.study.results import Run
+
+SETTINGS = {"no personal effect": Dials(personal_effect=0.0), "personal effect": Dials()}  # fixed beforehand
+DIALLED = {"personal_effect": (0.0, 0.05, 0.1, 0.15), "self_selection": (0.0, 1.0, 2.0)}
+FOLLOWED = ("health", "deepfm", "recommended")  # along the dials
+REFERENCES = ("own-choice", "best-common", "oracle")
+UNDER = ("paper", "tuned")
+
+Plan = dict[tuple[str, int], tuple[Job, Choice]]
+
+
+def label(dials: Dials) -> str:
+    return f"personal_effect={dials.personal_effect:g},self_selection={dials.self_selection:g}"
+
+
+def run_worlds(experiment: Experiment, community: Community, max_users: int | None) -> None:
+    """Every model in the two fixed settings, and a few along each dial."""
+    along = {Dials()._replace(**{dial: value}): FOLLOWED for dial, values in DIALLED.items() for value in values}
+    lineups = dict.fromkeys(SETTINGS.values(), tuple(MODELS))
+    tasks = {}
+    for dials, names in (lineups | {dials: names for dials, names in along.items() if dials not in lineups}).items():
+        plan: Plan = {}
+        for run in (Run(*UNDER, name) for name in names):
+            plan |= {
+                (run.model, n): (experiment.job(run, "test", n), experiment.chosen(run))
+                for n in experiment.repeats(run)
+            }
+        tasks[dials] = partial(_run_world, community._replace(dials=dials), max_users, plan, dials == community.dials)
+    for dials, (done, references) in in_parallel(tasks, experiment.workers, "other settings").items():
+        for (name, repeat), finished in done.items():
+            headline = finished.table[finished.table["setting"] == ""]
+            spent = finished.seconds * (dials != community.dials)
+            experiment.record(Run(*UNDER, name, label(dials)), repeat, Finished(headline, spent))
+        for name, rows in references.table.groupby("setting"):
+            for repeat in range(experiment.budget.repeats):
+                experiment.results.add(Run(*UNDER, name, label(dials)), repeat, rows)
+
+
+def _run_world(
+    community: Community, max_users: int | None, plan: Plan, is_main: bool
+) -> tuple[dict[Any, Finished], Finished]:
+    @cache
+    def stage() -> Stage:
+        made = Protocol(UNDER[0], *community.build(), max_users, community.seed).stage("test")
+        assert made is not None
+        return made
+
+    key = [community, max_users, fingerprint(Community), fingerprint(Protocol)]
+    done = {
+        name: job.run(measures.measure, choice)
+        if is_main
+        else job._replace(stage=stage, key=key).run(measures.measure_success, choice)
+        for name, (job, choice) in plan.items()
+    }
+    return done, cached([key, fingerprint(measures.measure_references)], lambda: measures.measure_references(stage()))
