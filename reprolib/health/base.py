@@ -49,7 +49,6 @@ class Scores(NamedTuple):
 
 class Model(Learner[Fields, Training]):
     is_seeded: ClassVar[bool] = True
-    predicts_success: ClassVar[bool] = False
     # The search for a run whose goal is success, where it differs from `suggest`.
     suggest_for_success: ClassVar[Any] = None
 

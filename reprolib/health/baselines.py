@@ -69,7 +69,7 @@ class DCNNetwork(FieldNetwork):
 
 class FiBiNETNetwork(FieldNetwork):
     def compose(self) -> None:
-        self.senet = SENet(self.n_fields, torch.relu)
+        self.senet = SENet(self.n_fields)
         self.plain, self.reweighted = Bilinear(self.n_fields, self.size), Bilinear(self.n_fields, self.size)
         self.deep = self.tower(self.n_fields * (self.n_fields - 1) * self.size)
 

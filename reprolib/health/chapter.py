@@ -13,7 +13,9 @@ from reprolib.health.experiment import Experiment
 from reprolib.health.fields import MAX_FIELDS
 from reprolib.health.parameters import LIMITS, HealthParameters
 from reprolib.health.protocol import Protocol, Stage
+from reprolib.health.simulator import simulate
 from reprolib.study.chapter import BaseChapter
+from reprolib.study.claims import Claim, Finding
 from reprolib.study.fingerprint import fingerprint
 from reprolib.study.parallel import in_parallel
 from reprolib.study.results import Results, Run
@@ -37,16 +39,14 @@ class Chapter(BaseChapter[AdoptionSet]):
         super().__init__(parameters, dataset)
         self.check_folder()
         self.dials, self.used, limits = parameters.dials, dataset.content, LIMITS[self.profile]
-        self.max_users = parameters.max_users or limits.users
+        self.max_users = parameters.max_users or (limits.simulated_users if self.truth else limits.users)
         stages = self._split()
-        self.has_outcomes = all(_has_outcomes(stage) for both in stages.values() for stage in both.values())
-        if not self.has_outcomes and self.used.adoptions["outcome"].notna().any():
-            self.used = self.used.without_outcomes()
-            stages = self._split()
+        self.with_outcomes = [name for name, both in stages.items() if both["test"].training.has_outcomes]
+        self.has_outcomes = bool(self.with_outcomes)
         self.is_unbiased = self.truth is not None or self.used.trial is not None
         # The simulator's truth is not in its files.
-        origin = [fingerprint(datasets.Community), self.dials] if self.truth else []
-        key = [self.used.digest, origin, fingerprint(Protocol), self.max_users, parameters.seed]
+        origin = [fingerprint(simulate), self.dials] if self.truth else []
+        key = [self.used.digest, origin, fingerprint(Protocol), self.max_users, self.with_outcomes, parameters.seed]
         running = (parameters.seed, parameters.torch_device, parameters.workers)
         self.experiment = Experiment(stages, key, self.budget, limits.epochs, self.is_unbiased, *running)
         self.main = next(iter(stages))  # the protocol of the pictures
@@ -81,7 +81,7 @@ class Chapter(BaseChapter[AdoptionSet]):
 
     def run_literal(self) -> None:
         """`health` with the last outcome as §4.1 is written."""
-        if self.main != "paper" or not self.has_outcomes:
+        if "paper" not in self.with_outcomes:
             return
         experiment, run = self.experiment, self.tuned("health")
         stage = Protocol("paper", self.used, self.truth, self.max_users, self.parameters.seed, True).stage("test")
@@ -98,7 +98,7 @@ class Chapter(BaseChapter[AdoptionSet]):
 
     @property
     def has_worlds(self) -> bool:
-        return self.truth is not None and self.has_outcomes
+        return self.truth is not None and worlds.UNDER[0] in self.with_outcomes
 
     def run_worlds(self) -> None:
         if self.has_worlds:
@@ -119,6 +119,11 @@ class Chapter(BaseChapter[AdoptionSet]):
         }
         return {name for name, present in has.items() if present}
 
+    def findings(self, claim: Claim, protocol: str, recipe: str) -> list[Finding]:
+        if claims.OUTCOMES in claim.needs and protocol in self.experiment.stages.keys() - self.with_outcomes:
+            return [Finding(claim.id, missing=f"This protocol lacks: {claims.OUTCOMES}.")]
+        return super().findings(claim, protocol, recipe)
+
     def counts(self, content: AdoptionSet) -> dict[str, int]:
         return {"users": len(content.users), "items": len(content.items), "adoptions": len(content.adoptions)}
 
@@ -136,23 +141,27 @@ class Chapter(BaseChapter[AdoptionSet]):
         stages: Stages = {}
         names = ("paper", "strict") if self.used.trial is None else ("strict",)
         for name in names:
-            protocol = Protocol(name, self.used, self.truth, self.max_users, self.parameters.seed)
-            both = {
-                part: stage for part in ("validation", "test") if (stage := protocol.stage(part)) and _is_usable(stage)
-            }
+            both = self._stages(name, self.used)
+            if not all(map(_has_outcomes, both.values())):  # a protocol with too few does without
+                both = self._stages(name, self.used.without_outcomes())
             if len(both) == 2:
                 stages[name] = both
             elif name == names[0]:
                 raise InputError(
-                    f"Too little to train on: {protocol.rows['user'].nunique():,} users have an adoption and an item "
-                    f"that they passed over. Each part of the split needs {FEWEST_POSITIVES} adoptions, which takes "
-                    "about 100 users."
+                    f"Too little to train on: {len(self.used.users):,} users and {len(self.used.items):,} items. Each "
+                    f"part of the split needs {FEWEST_POSITIVES} users who adopted one item and passed over another, "
+                    "which takes about 100 users."
                 )
         if (n_fields := stages[names[0]]["test"].fields.n_fields) > MAX_FIELDS:
             raise InputError(
                 f"The users and items have {n_fields} fields; the limit is {MAX_FIELDS}. Remove some columns."
             )
         return stages
+
+    def _stages(self, name: str, data: AdoptionSet) -> dict[str, Stage]:
+        protocol = Protocol(name, data, self.truth, self.max_users, self.parameters.seed)
+        stages = {part: protocol.stage(part) for part in ("validation", "test")}
+        return {part: stage for part, stage in stages.items() if stage and _is_usable(stage)}
 
 
 def _is_usable(stage: Stage) -> bool:

@@ -1,5 +1,6 @@
 """The paper's nine claims, and which data may decide each."""
 
+import math
 from collections.abc import Mapping
 
 import pandas as pd
@@ -13,6 +14,8 @@ from reprolib.study.claims import Arm, Claim, Comparison, claims_table
 from reprolib.study.result_files import SavedRun
 
 PAPER_GAIN = 0.5426 - 0.4392
+NO_GAIN = PAPER_GAIN / 2  # the paper calls the others' rates "close to" 43.92% and gives no margin
+RIVALS = (*with_role("baseline"), "health-no-efficacy")
 ADOPTION = "real adoptions in order of time"
 OUTCOMES = "enough outcomes of both kinds"
 HISTORIES = "histories of two or more items for most users"
@@ -80,9 +83,10 @@ CLAIMS = (
         "Its recommendations raise the success rate, and those of the baselines and of health-no-efficacy do not",
         (
             Comparison("success of health over a random choice", TRUE_GAIN, Arm("health"), 0.0, paper_value=PAPER_GAIN),
+            *(Comparison(f"success of health over {name}", MEASURED, Arm("health"), Arm(name)) for name in RIVALS),
             *(
-                Comparison(f"success of health over {name}", MEASURED, Arm("health"), Arm(name))
-                for name in (*with_role("baseline"), "health-no-efficacy")
+                Comparison(f"gain of {name} under half the paper's", TRUE_GAIN, Arm(name), 0.0, -math.inf, NO_GAIN)
+                for name in RIVALS
             ),
         ),
         frozenset({OUTCOMES, UNBIASED}),

@@ -53,6 +53,11 @@ class Fields:
     def n_fields(self) -> int:
         return self.n_user_fields + (self.participants is not None) + len(self.item)
 
+    @property
+    def attribute_codes(self) -> np.ndarray:
+        """Of the items, without their ids, and -1 where a value is unknown."""
+        return np.where(self.item_codes == [field.unknown for field in self.item], -1, self.item_codes)[:, :-1]
+
     def places(self) -> dict[int, Field]:
         """The attributes' fields by their column in a row's codes."""
         return dict(enumerate(self.user)) | dict(enumerate(self.item, self.n_fields - len(self.item)))
@@ -118,7 +123,7 @@ def _levels(cells: pd.Series, edges: np.ndarray | None, column: str) -> list[pd.
         return [pd.Series(np.searchsorted(edges, numbers), cells.index).astype(str).where(numbers.notna(), "")]
     if column in ("user_id", "item_id"):
         return [cells]
-    listed = cells.str.lower().str.split("|", expand=True).reindex(columns=range(LISTED))
+    listed = cells.str.lower().str.split("|", expand=True).reindex(columns=range(LISTED), fill_value="")
     return [level.fillna("").astype(str).str.strip() for _, level in listed.items()]
 
 

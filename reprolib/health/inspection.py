@@ -42,7 +42,6 @@ def layer_maps(model: Health, stage: Stage, epochs: int) -> pd.DataFrame:
     )
 
 
-@torch.no_grad()
 def attention_weights(model: Health, stage: Stage, epochs: int) -> pd.DataFrame:
     """The first held-out adopter with the longest history: its weights against their choice and two other items."""
     network, (pairs, adopted, _) = _network(model.fit(stage.training, epochs)), stage.held
@@ -52,7 +51,7 @@ def attention_weights(model: Health, stage: Stage, epochs: int) -> pd.DataFrame:
     vectors, mask = network.embed.past(torch.tensor(np.tile(past, (len(candidates), 1)), device=model.device).long())
     assert network.attention is not None
     asked = network.embed(torch.tensor(stage.fields.item_codes[candidates, -1], device=model.device))
-    weights = network.attention.weights(vectors, mask, asked).cpu().numpy()
+    weights = network.attention.weights(vectors, mask, asked).detach().cpu().numpy()
     table = {"candidate": np.repeat(candidates, len(past)), "past": np.tile(past, len(candidates))}
     return pd.DataFrame(table | {"step": np.tile(np.arange(len(past)), len(candidates)), "weight": weights.ravel()})
 

@@ -1,7 +1,5 @@
 """Layers that the networks share. B is the batch, F the number of fields, T the history's width and D a vector's."""
 
-from collections.abc import Callable
-
 import torch
 from torch import Tensor, nn
 
@@ -16,7 +14,7 @@ class Embeddings(nn.Module):
 
     def forward(self, codes: Tensor) -> Tensor:
         # Its gradient is several times cheaper on a CPU than nn.Embedding's.
-        return self.table.index_select(0, codes.flatten()).view(*codes.shape, -1)
+        return self.table.index_select(0, codes.flatten()).unflatten(0, codes.shape)
 
     def past(self, history: Tensor) -> tuple[Tensor, Tensor]:
         """(B, T, D) vectors, and a (B, T) mask that is 0 at the padding."""
@@ -30,9 +28,13 @@ def hidden(inputs: int, width: int, layers: int, dropout: float) -> nn.Sequentia
     return stack
 
 
+def weighted_sum(past: Tensor, weights: Tensor) -> Tensor:
+    return (past * weights[..., None]).sum(1)
+
+
 def mean_of(past: Tensor, mask: Tensor) -> Tensor:
     """(B, D), and zero for an empty history."""
-    return (past * (mask / mask.sum(1, keepdim=True).clamp(min=1))[..., None]).sum(1)
+    return weighted_sum(past, mask / mask.sum(1, keepdim=True).clamp(min=1))
 
 
 class Attention(nn.Module):
@@ -47,25 +49,27 @@ class Attention(nn.Module):
     def weights(self, past: Tensor, mask: Tensor, candidate: Tensor) -> Tensor:
         candidate = candidate[:, None]
         units = self.of_past(past) + self.of_product(past * candidate) + self.of_candidate(candidate)
-        return self.out(units.relu()).squeeze(-1) * mask
+        # Around 1, so that it starts as the plain sum. Unbounded weights did worse than that sum on validation rows.
+        return 2 * self.out(units.relu()).squeeze(-1).sigmoid() * mask
 
     def forward(self, past: Tensor, mask: Tensor, candidate: Tensor) -> Tensor:
-        return (past * self.weights(past, mask, candidate)[..., None]).sum(1)
+        return weighted_sum(past, self.weights(past, mask, candidate))
 
 
 class SENet(nn.Module):
     """Squeeze each field to its mean, excite with two layers, and reweight the fields."""
 
-    def __init__(self, n_fields: int, gate: Callable[[Tensor], Tensor]) -> None:
+    def __init__(self, n_fields: int) -> None:
         super().__init__()
         narrow = max(n_fields // 3, 2)
-        self.excite = nn.Sequential(nn.Linear(n_fields, narrow), nn.ReLU(), nn.Linear(narrow, n_fields))
-        # Fields start with weights near 1, so that a ReLU gate shuts none before it has learned anything.
+        # The means are so near 0 that, unless they are standardised, every row gets the same weights.
+        standardise = nn.LayerNorm(n_fields, eps=1e-8, elementwise_affine=False)
+        self.excite = nn.Sequential(standardise, nn.Linear(n_fields, narrow), nn.ReLU(), nn.Linear(narrow, n_fields))
+        # Fields start with weights near 1, so that the last ReLU shuts none before it has learned anything.
         nn.init.ones_(self.excite[-1].get_parameter("bias"))
-        self.gate = gate
 
     def forward(self, fields: Tensor) -> Tensor:
-        return fields * self.gate(self.excite(fields.mean(-1)))[..., None]
+        return fields * self.excite(fields.mean(-1)).relu()[..., None]
 
 
 def bi_interaction(fields: Tensor) -> Tensor:

@@ -30,6 +30,7 @@ MODELS = {
     "fibinet-history": Entry("ours", baselines.FiBiNetWithHistory),
     "din": Entry("ours", baselines.Din),
     "popularity": Entry("ours", simple.Popularity),
+    "item-rate": Entry("ours", simple.ItemRate),
     "gbdt": Entry("ours", simple.Gbdt),
     "recommended": Entry("recommended", Recommended),
 }

@@ -54,7 +54,7 @@ def measure(model: Model, stage: Stage, epochs: int) -> pd.DataFrame:
     tables = [units(figures), *(_efficacy(model, stage, scores) if stage.training.has_outcomes else [])]
     if stage.wide is not None:
         tables.append(
-            units({DIVERSITY: diversity(stage.wide, model.score(stage.wide).adoption, stage.fields.item_codes)})
+            units({DIVERSITY: diversity(stage.wide, model.score(stage.wide).adoption, stage.fields.attribute_codes)})
         )
     if type(model) is Health:
         probed = probe_scores(model, stage)
@@ -72,12 +72,12 @@ def measure_references(stage: Stage) -> pd.DataFrame:
     return pd.concat([units(figures, name) for name, figures in success.references(stage.slates).items()])
 
 
-def diversity(pairs: Pairs, scores: np.ndarray, item_codes: np.ndarray) -> pd.Series:
+def diversity(pairs: Pairs, scores: np.ndarray, attributes: np.ndarray) -> pd.Series:
     """For each user, the mean Jaccard distance between the attributes of two items in the top tenth of their slate."""
     chosen = success.picks(pairs.user, scores, LISTED_SHARE, least=2)
     listed = pd.DataFrame({"user": pairs.user[chosen], "item": pairs.item[chosen]})
     both = listed.merge(listed, on="user").query("item_x < item_y")
-    ours, theirs = (item_codes[both[side], :-1] for side in ("item_x", "item_y"))
+    ours, theirs = (attributes[both[side]] for side in ("item_x", "item_y"))
     union = _distinct(np.hstack([ours, theirs]))
     shared = _distinct(ours) + _distinct(theirs) - union
     return pd.Series(1 - shared / union.clip(1)).groupby(both["user"].to_numpy()).mean()

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 
 from reprolib.health.fields import Fields
-from reprolib.health.layers import Attention, SENet, hidden, mean_of
+from reprolib.health.layers import Attention, SENet, hidden, weighted_sum
 from reprolib.health.neural import Batch, Network, NetworkSettings, Neural
 
 P = 2  # efficacy embeddings: of the share who report, and of the share who did well
@@ -42,7 +42,7 @@ class HealthNetwork(Network):
         of_item, of_needs = (fields.n_fields - fields.n_user_fields) * size, (fields.n_fields + p) * size
         self.overall = nn.ModuleList(hidden(of_item, width, 1, 0) + hidden(width, size, 1, 0) for _ in range(p))
         self.rates = nn.ModuleList(nn.Linear(size, 1) for _ in range(p))
-        self.senet = SENet(fields.n_fields, torch.relu) if parts.senet else nn.Identity()
+        self.senet = SENet(fields.n_fields) if parts.senet else nn.Identity()
         self.attention = Attention(size) if parts.attention else None
         self.decide, self.adopts = (
             hidden(of_needs + size, width, settings.layers, settings.dropout),
@@ -58,7 +58,7 @@ class HealthNetwork(Network):
         overall = [network(challenge) for network in self.overall]  # §3.2: p of (B, D)
         needs = torch.cat([self.senet(fields).flatten(1), *overall], 1)  # §3.3: (B, (F + p) D)
         past, mask = self.embed.past(history)  # (B, T, D)
-        interest = self.attention(past, mask, fields[:, -1]) if self.attention else mean_of(past, mask)  # §3.4
+        interest = self.attention(past, mask, fields[:, -1]) if self.attention else weighted_sum(past, mask)  # §3.4
         both = torch.cat([needs, interest], 1)
         return Layers(fields.flatten(1), needs, both, self.decide(both)), overall  # §3.5
 
@@ -88,12 +88,11 @@ def where_known(logits: Tensor, labels: Tensor) -> Tensor:
 
 class Health(Neural):
     Config = HealthSettings
-    predicts_success = True
     parts: ClassVar[Parts] = Parts()
 
     @staticmethod
     def suggest(trial: optuna.Trial) -> dict[str, Any]:
-        weights = {"efficacy_weight": (0.1, 10.0), "overall_weight": (0.03, 3.0)}
+        weights = {"efficacy_weight": (0.1, 30.0), "overall_weight": (0.01, 3.0)}
         return Neural.suggest(trial) | {
             name: trial.suggest_float(name, *ends, log=True) for name, ends in weights.items()
         }
@@ -104,7 +103,6 @@ class Health(Neural):
 
 
 class NoEfficacy(Health):
-    predicts_success = False
     parts = Parts(efficacy_tower=False)
 
 

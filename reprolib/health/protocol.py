@@ -46,7 +46,10 @@ class Protocol:
         self.is_timed = data.trial is None
         self.adoptions = adoptions = timed_adoptions(data, generator(seed, "order"))
         self.offers, self.past = Offers(data, adoptions), Timeline(adoptions, "user")
-        positives = latest_adoptions(adoptions, max_users, generator(seed, "users")) if self.is_timed else adoptions
+        positives = adoptions
+        if self.is_timed:
+            # The simulator's users report regardless of all else, so a cap loses nothing by taking those who do.
+            positives = latest_adoptions(adoptions, max_users, generator(seed, "users"), truth is not None)
         if name == "strict":  # nor could a negative be an item that nobody had adopted yet
             positives = positives[self.offers.since[positives["item"]] < positives["time"]]
         self.positives = positives.assign(group=positives.index)
@@ -62,6 +65,8 @@ class Protocol:
         if min(training["adopted"].nunique(), held["adopted"].nunique()) < 2:
             return None
         training = training.assign(outcome=training["outcome"].where(training["known"] < cut))
+        # A user's return to the item of their positive row would give that row away.
+        log = log[log.index.isin(self.positives.index) | ~is_among(log, self.positives)]
         examples = training.loc[training["adopted"] == 1, "group"]
         log = log.assign(outcome=log["outcome"].where(log["known"] < cut), is_example=log.index.isin(examples))
         # The longest hundredth of histories would make every row pay for their padding.

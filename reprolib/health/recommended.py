@@ -57,7 +57,6 @@ class SuccessModel:
 
 class Recommended(Gbdt):
     Config = RecommendedSettings
-    predicts_success = True
 
     @staticmethod
     def suggest_for_success(trial: optuna.Trial) -> dict[str, Any]:

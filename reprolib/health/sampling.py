@@ -63,8 +63,13 @@ def is_among(rows: pd.DataFrame, others: pd.DataFrame) -> np.ndarray:
     return ours.isin(theirs)
 
 
-def latest_adoptions(adoptions: pd.DataFrame, max_users: int | None, rng: np.random.Generator) -> pd.DataFrame:
+def latest_adoptions(
+    adoptions: pd.DataFrame, max_users: int | None, rng: np.random.Generator, reporters_first: bool
+) -> pd.DataFrame:
     """Each user's latest new item, for a random sample of users. No negative could be an item that they had before."""
     fresh = adoptions.drop_duplicates(["user", "item"]).sample(frac=1, random_state=rng)
     latest = fresh.sort_values("time", kind="stable").drop_duplicates("user", keep="last")
-    return latest.sample(min(max_users or len(latest), len(latest)), random_state=rng).sort_index()
+    latest = latest.sample(frac=1, random_state=rng)
+    if reporters_first:
+        latest = latest.sort_values("outcome", key=pd.isna, kind="stable")
+    return latest[:max_users].sort_index()

@@ -1,4 +1,4 @@
-"""Two baselines without a network."""
+"""Baselines without a network."""
 
 import math
 from collections.abc import Iterator
@@ -13,6 +13,7 @@ from reprolib.health.base import Model, Pairs, Scores, Training
 from reprolib.models.scorer import Settings
 
 MAX_CATEGORIES = 64
+PRIOR_OUTCOMES = 10
 
 
 class Popularity(Model):
@@ -27,6 +28,21 @@ class Popularity(Model):
 
     def score(self, pairs: Pairs) -> Scores:
         return Scores(self.offset + np.log1p(pairs.participants))
+
+
+class ItemRate(Popularity):
+    """Adds the plainest guess at success: the item's rate in the training data, drawn toward the overall rate."""
+
+    def train(self, data: Training, epochs: int) -> Iterator[float]:
+        outcomes = data.log.groupby("item")["outcome"].agg(["sum", "count"])
+        worked, reported = outcomes.reindex(range(len(data.item_rates)), fill_value=0).to_numpy().T
+        overall = (worked.sum() + 1) / (reported.sum() + 2)
+        self.logits = logit((worked + PRIOR_OUTCOMES * overall) / (reported + PRIOR_OUTCOMES))
+        self.has_outcomes = data.has_outcomes
+        return super().train(data, epochs)
+
+    def score(self, pairs: Pairs) -> Scores:
+        return super().score(pairs)._replace(success=self.logits[pairs.item] if self.has_outcomes else None)
 
 
 class TreeSettings(Settings):
@@ -74,10 +90,10 @@ class Gbdt(Model):
         return Scores(self.trees.decision_function(self.features(pairs)))
 
     def features(self, pairs: Pairs) -> np.ndarray:
-        mask, codes = pairs.history >= 0, self.side.item_codes[:, :-1]
-        length = mask.sum(axis=1)
+        codes, mask = self.side.attribute_codes, pairs.history >= 0
+        length, past = mask.sum(axis=1), codes[pairs.history]
         alike = [
-            ((column[pairs.history] == column[pairs.item, None]) & mask).sum(axis=1) / length.clip(1)
-            for column in codes.T
+            ((past == code[:, None, None]).any(axis=2) & mask).sum(axis=1) * (code >= 0) / length.clip(1)
+            for code in codes[pairs.item].T
         ]
         return np.column_stack([pairs.codes, pairs.participants, length, *alike])

@@ -60,7 +60,7 @@ def _run_world(
         assert made is not None
         return made
 
-    key = [community, max_users, fingerprint(Community), fingerprint(Protocol)]
+    key = [next(iter(plan.values()))[0].key, community]
     done = {
         name: job.run(measures.measure, choice)
         if is_main

@@ -22,9 +22,12 @@ EVIDENCE = {
 }
 
 
-def banner(chapter: BaseChapter, subset: str, real_data: str) -> HTML:
-    """``subset`` says what a capped run uses, and ``real_data`` holds the parameters for the paper's data."""
-    budget, is_demo = chapter.budget, chapter.evidence == "synthetic"
+def banner(chapter: BaseChapter, subset: str, real_data: str, caveat: str = "") -> HTML:
+    """``subset`` says what a capped run uses, and ``real_data`` holds the parameters for real data.
+
+    A ``caveat`` replaces the usual sentence on the evidence, for synthetic data that is not the demo.
+    """
+    budget, is_demo = chapter.budget, chapter.evidence == "synthetic" and not caveat
     facts = [f"Profile {chapter.profile}: {budget.repeats} repeats, and {budget.trials} trials for each model."]
     if chapter.profile == "quick":
         facts.append("A quick run is a preview: its models are undertrained.")
@@ -32,7 +35,7 @@ def banner(chapter: BaseChapter, subset: str, real_data: str) -> HTML:
         facts.append(f"To fit the budget it uses {subset}.")
     headline = "Demo data: no evidence" if is_demo else f"Data: {chapter.dataset.name}. Evidence: {chapter.evidence}"
     command = f"papermill notebooks/{chapter.name}.ipynb out.ipynb {real_data}" if is_demo else ""
-    return display.notice(headline, " ".join(facts), EVIDENCE[chapter.evidence], command=command)
+    return display.notice(headline, " ".join(facts), caveat or EVIDENCE[chapter.evidence], command=command)
 
 
 def share_used(chapter: BaseChapter, kinds: Sequence[str]) -> str:

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from sklearn.metrics import accuracy_score, roc_auc_score
+from sklearn.metrics import accuracy_score, log_loss, roc_auc_score
 
 from reprolib.metrics import binary
 
@@ -49,3 +49,12 @@ def test_standard_error_of_auc_matches_its_spread_over_samples():
 def test_nan_scores_raise(metric):
     with pytest.raises(ValueError, match="NaN"):
         metric(np.array([1, 0]), np.array([np.nan, 0]))
+
+
+def test_group_auc_and_log_loss_match_scikit_learn():
+    rng = np.random.default_rng(0)
+    labels, scores, groups = rng.integers(2, size=200), rng.integers(-3, 4, size=200) / 2, rng.integers(60, size=200)
+    mixed = [group for group in range(60) if len(set(labels[groups == group])) == 2]
+    expected = {group: roc_auc_score(labels[groups == group], scores[groups == group]) for group in mixed}
+    assert binary.group_auc(labels, scores, groups).to_dict() == pytest.approx(expected)
+    assert binary.log_loss(labels, scores).mean() == pytest.approx(log_loss(labels, 1 / (1 + np.exp(-scores))))

@@ -1,0 +1,173 @@
+"""The chapter's tables, and its sentences that state a finding."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from IPython.display import HTML
+
+from reprolib.health import success, worlds
+from reprolib.health.chapter import LITERAL, Chapter
+from reprolib.health.claims import PROTOCOL_NEEDS, VARIETY
+from reprolib.health.lineup import ROLES, with_role
+from reprolib.health.measures import DIVERSITY
+from reprolib.health.success_figures import NO_OUTCOMES, NO_WORLDS
+from reprolib.study import display, report
+from reprolib.study.results import Run
+
+SIMULATED = (
+    "The community is simulated. It tests the method against a known truth, and is no evidence about real people."
+)
+GAINS = {
+    success.CLAIMED_GAIN: "claimed gain",
+    success.TRUE_GAIN: "true gain",
+    success.CLAIMED_PERSONAL: "claimed personal gain",
+    success.TRUE_PERSONAL: "true personal gain",
+}
+
+
+def banner(chapter: Chapter) -> HTML:
+    subset = (
+        f"the rows of {chapter.max_users or 0:,} random users of {len(chapter.used.users):,}, with everyone's counts"
+    )
+    return report.banner(chapter, subset, "-p data ml-1m", SIMULATED if chapter.dataset.data == "simulated" else "")
+
+
+def data_summary(chapter: Chapter) -> HTML:
+    data = chapter.dataset.content
+    outcome, fields = data.adoptions["outcome"], chapter.stage.fields
+    facts = {name: f"{count:,}" for name, count in chapter.counts(data).items()}
+    facts["users with at most five"] = f"{(data.adoptions.groupby('user').size() <= 5).mean():.2%}"
+    facts["reported outcomes"] = f"{outcome.count():,}"
+    if outcome.count():
+        facts["of those, successes"] = f"{outcome.mean():.2%}"
+    if data.trial is not None:
+        facts["randomised outcomes"] = f"{len(data.trial):,}, {data.trial['outcome'].mean():.2%} successes"
+    for kind, used in (("user", fields.user), ("item", fields.item)):
+        facts[f"{kind} fields"] = ", ".join(dict.fromkeys(field.column for field in used)) or "none"
+    facts |= {f"dropped: {reason}": f"{count:,}" for reason, count in data.dropped.items()}
+    return display.table(pd.DataFrame(facts.items(), columns=["", chapter.dataset.name]))
+
+
+def splits(chapter: Chapter) -> HTML:
+    columns = {}
+    for protocol, stages in chapter.experiment.stages.items():
+        test = stages["test"]
+        assert test.slates is not None
+        sizes = {
+            "training rows": len(stages["validation"].training.examples.adopted),
+            "validation rows": len(stages["validation"].held.adopted),
+            "test rows": len(test.held.adopted),
+            "positive test rows": int(test.held.adopted.sum()),
+            "outcomes known at the refit": np.isfinite(test.training.examples.outcome).sum(),
+            "slates": len(np.unique(test.slates.pairs.user)),
+            "history kept": test.held.pairs.history.shape[1],
+        }
+        columns[protocol] = {name: f"{size:,}" for name, size in sizes.items()}
+        columns[protocol]["test rows with a history"] = f"{(test.held.pairs.history[:, 0] >= 0).mean():.1%}"
+    notes = [
+        f"{name} is not run: the data lacks {need}." for name, need in PROTOCOL_NEEDS.items() if name not in columns
+    ]
+    notes += [
+        f"Under {name} too few outcomes are known, so the efficacy parts are off."
+        for name in columns
+        if name not in chapter.with_outcomes
+    ]
+    return HTML(display.table(pd.DataFrame(columns).reset_index(names="")).data + display.prose(*notes).data)
+
+
+def scores(chapter: Chapter, protocol: str, recipe: str, metrics: Sequence[str]) -> HTML:
+    rows = chapter.results.select(protocol=[protocol], recipe=[recipe], metric=metrics, model=list(ROLES))
+    if rows.empty:
+        return display.prose(f"This data does not allow that table under {protocol}.")
+    return display.table(display.figures(rows, "metric"))
+
+
+def ablations(chapter: Chapter, metric: str) -> HTML:
+    return report.ablations(chapter.results, "health", with_role("ablation"), metric, chapter.experiment.stages)
+
+
+def diversity(chapter: Chapter) -> HTML:
+    if VARIETY not in chapter.available():
+        return display.prose(f"Diversity needs {VARIETY}.")
+    return report.ablations(chapter.results, "health", ["health-no-attention"], DIVERSITY, chapter.experiment.stages)
+
+
+def headline(chapter: Chapter) -> HTML:
+    if not chapter.has_outcomes:
+        return display.prose(NO_OUTCOMES)
+    sentences = [
+        f"Under {run.protocol}, {run.recipe}, {_rates(chapter, run)}."
+        for run in chapter.results.settings
+        if (run.model, run.setting) == ("health", "") and run.protocol in chapter.with_outcomes
+    ]
+    if not chapter.is_unbiased:
+        sentences.append(
+            "Outcomes here were seen only where people chose the item, so the measured rate and that of a random "
+            "choice describe such choices, while the self-graded rate covers every pick. They cannot decide H8."
+        )
+    return display.prose(*sentences)
+
+
+def literal(chapter: Chapter) -> HTML:
+    run = chapter.tuned("health", LITERAL)
+    if not chapter.results.has(run, "efficacy-auc"):
+        return display.prose("The literal reading needs timestamps and outcomes.")
+    leaked, usual = (chapter.results.estimate(one, "efficacy-auc").mean for one in (run, chapter.tuned("health")))
+    return display.prose(
+        f"Under the literal reading the efficacy tower's AUC is {leaked:.3f}, against {usual:.3f} under the charitable "
+        f"one. Then {_rates(chapter, run)}."
+    )
+
+
+def gains_table(intervals: pd.DataFrame, setting: str) -> HTML:
+    """In points of success, in one of the simulator's two fixed settings."""
+    rows = intervals[(intervals["setting"] == worlds.label(worlds.SETTINGS[setting])) & intervals["metric"].isin(GAINS)]
+    cells = [
+        f"{mean:+.1f} [{low:+.1f},\N{NO-BREAK SPACE}{high:+.1f}]"
+        for mean, low, high in 100 * rows[["mean", "low", "high"]].to_numpy()
+    ]
+    wide = rows.assign(cell=cells).pivot(index="model", columns="metric", values="cell")
+    wide = wide.loc[[*ROLES, *worlds.REFERENCES], list(GAINS)].rename(columns=GAINS)
+    return display.table(wide.rename_axis(index=setting, columns=None).reset_index())
+
+
+def gains(chapter: Chapter, setting: str) -> HTML:
+    return gains_table(chapter.results.intervals(), setting) if chapter.has_worlds else display.prose(NO_WORLDS)
+
+
+def advice(chapter: Chapter) -> HTML:
+    results, sentences = chapter.results, []
+    for protocol in chapter.experiment.stages:
+        ours = Run(protocol, "tuned", "recommended")
+        for metric in ("auc", success.MEASURED)[: 1 + (chapter.is_unbiased and protocol in chapter.with_outcomes)]:
+            others = [ours._replace(model=name) for name in ROLES if name != ours.model]
+            rival = max(others, key=lambda run: results.estimate(run, metric).mean)
+            paper, level, best = (
+                results.estimate(run, metric).mean for run in (ours._replace(model="health"), ours, rival)
+            )
+            difference = results.difference(ours, rival, metric)
+            sentences.append(
+                f"In {metric} under {protocol}, health scores {paper:.3f} and recommended {level:.3f}, which is "
+                f"{report.standing(difference)} the best other model, {rival.model}, at {best:.3f}: "
+                f"a difference of {report.gap(difference)}."
+            )
+    return display.prose(*sentences)
+
+
+def costs(chapter: Chapter) -> HTML:
+    results, runs = chapter.results, [chapter.tuned(name) for name in ROLES]
+    rows = [
+        {"model": run.model, "auc": f"{results.estimate(run, 'auc').mean:.3f}"}
+        | report.cost(results.tuning[run], results.seconds[run])
+        for run in runs
+    ]
+    return display.table(pd.DataFrame(rows))
+
+
+def _rates(chapter: Chapter, run: Run) -> str:
+    claimed, random = (chapter.results.estimate(run, metric).mean for metric in (success.SELF_GRADED, success.RANDOM))
+    if not chapter.results.has(run, success.MEASURED):
+        return f"health grades its picks at {claimed:.1%}, and none of them has a known outcome"
+    measured = chapter.results.estimate(run, success.MEASURED).mean
+    return f"health grades its picks at {claimed:.1%}; they measure {measured:.1%}, and a random choice {random:.1%}"
