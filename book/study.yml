@@ -23,3 +23,15 @@
 - chapter: word2vec
   name: lastfm
   parameters: {data: ./lastfm, profile: standard}
+- chapter: health
+  name: ml-1m
+  parameters: {data: ml-1m.zip, profile: standard}
+- chapter: health
+  name: oulad
+  parameters: {data: ./oulad, profile: standard}
+- chapter: health
+  name: coat
+  parameters: {data: coat.zip, profile: standard}
+- chapter: health
+  name: simulated
+  parameters: {data: simulated, profile: standard}

@@ -21,7 +21,7 @@ def main() -> None:
 @app.command()
 def study(
     file: Annotated[Path, typer.Argument(help="A list of runs, such as book/study.yml.")],
-    only: Annotated[list[str] | None, typer.Option(help="Run just the entry of this name. Can be repeated.")] = None,
+    only: Annotated[list[str] | None, typer.Option(help="Run just this NAME or CHAPTER/NAME. Can be repeated.")] = None,
 ) -> None:
     """Run each entry of FILE, then judge the claims across them. Notebooks and results go beside FILE."""
     try:
@@ -39,11 +39,11 @@ def _run_study(file: Path, only: list[str]) -> None:
     from reprolib.study.result_files import csv_bytes, saved_runs
 
     entries = read_study(file)
-    names = [entry.name for entry in entries]
+    names = dict.fromkeys(name for entry in entries for name in entry.names)
     for kind, given, allowed in (("entry", only, names), ("chapter", [entry.chapter for entry in entries], CHAPTERS)):
         if unknown := [name for name in given if name not in allowed]:
             raise InputError(f"There is no {kind} {unknown[0]!r}. {choices(unknown[0], allowed)}")
-    for entry in (entry for entry in entries if not only or entry.name in only):
+    for entry in (entry for entry in entries if not only or set(entry.names) & set(only)):
         run_entry(entry, file.parent)
         folder = file.parent / "results" / entry.chapter
         listed = {other.name for other in entries if other.chapter == entry.chapter}

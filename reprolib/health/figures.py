@@ -26,7 +26,7 @@ def data(chapter: Chapter) -> None:
     axes[0].hist(joins, list(np.arange(0.5, joins.max() + 1)) if joins.max() <= MOST_JOINS else 40)
     axes[0].set(xlabel="adoptions of a user", ylabel="users")
     outcomes = adoptions.groupby("item")["outcome"]
-    axes[1].hist(outcomes.mean()[outcomes.count() >= WELL_REPORTED], 20, (0, 1), color=plots.COLOURS[1])
+    axes[1].hist(outcomes.mean()[outcomes.count() >= WELL_REPORTED], 20, range=(0, 1), color=plots.COLOURS[1])
     axes[1].set(xlabel=f"success rate of an item with {WELL_REPORTED} outcomes or more", ylabel="items")
     for ax in axes:
         ax.locator_params(axis="y", integer=True, nbins=5)

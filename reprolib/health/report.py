@@ -27,8 +27,9 @@ GAINS = {
 
 
 def banner(chapter: Chapter) -> HTML:
+    who = "reporting users" if chapter.truth else "users"
     subset = (
-        f"the rows of {chapter.max_users or 0:,} random users of {len(chapter.used.users):,}, with everyone's counts"
+        f"the rows of {chapter.max_users or 0:,} random {who} of {len(chapter.used.users):,}, with everyone's counts"
     )
     return report.banner(chapter, subset, "-p data ml-1m", SIMULATED if chapter.dataset.data == "simulated" else "")
 

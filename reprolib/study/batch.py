@@ -23,6 +23,11 @@ class Entry(BaseModel):
     name: str = Field(pattern=r"^[\w-]+$")
     parameters: dict[str, Any] = {}
 
+    @property
+    def names(self) -> tuple[str, str]:
+        """Two chapters may each have a run of one name."""
+        return self.name, f"{self.chapter}/{self.name}"
+
 
 def read_study(file: Path) -> list[Entry]:
     try:
