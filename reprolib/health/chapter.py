@@ -39,7 +39,7 @@ class Chapter(BaseChapter[AdoptionSet]):
         super().__init__(parameters, dataset)
         self.check_folder()
         self.dials, self.used, limits = parameters.dials, dataset.content, LIMITS[self.profile]
-        self.max_users = parameters.max_users or (limits.simulated_users if self.truth else limits.users)
+        self.max_users = parameters.max_users or limits.users
         stages = self._split()
         self.with_outcomes = [name for name, both in stages.items() if both["test"].training.has_outcomes]
         self.has_outcomes = bool(self.with_outcomes)
@@ -100,10 +100,14 @@ class Chapter(BaseChapter[AdoptionSet]):
     def has_worlds(self) -> bool:
         return self.truth is not None and worlds.UNDER[0] in self.with_outcomes
 
+    @property
+    def checks_the_cap(self) -> bool:
+        return self.has_worlds and self.is_capped and self.profile != "quick"
+
     def run_worlds(self) -> None:
         if self.has_worlds:
             community = datasets.Community(datasets.SIZES[self.dataset.name], self.dials, self.parameters.seed)
-            worlds.run_worlds(self.experiment, community, self.max_users)
+            worlds.run_worlds(self.experiment, community, self.max_users, self.checks_the_cap)
 
     def available(self) -> set[str]:
         tests = [both["test"] for both in self.experiment.stages.values()]

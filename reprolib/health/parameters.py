@@ -10,14 +10,13 @@ from reprolib.study.parameters import Parameters, Profile
 
 class Limits(NamedTuple):
     users: int | None  # whose latest adoption makes rows
-    simulated_users: int | None  # more, since a personal effect shows only in many outcomes
     epochs: int  # of a tuned model
 
 
 LIMITS: dict[Profile, Limits] = {
-    "quick": Limits(1_200, 1_200, 8),
-    "standard": Limits(6_500, 12_000, 16),
-    "full": Limits(None, None, 40),
+    "quick": Limits(1_200, 8),
+    "standard": Limits(6_500, 16),
+    "full": Limits(None, 40),
 }
 
 

@@ -121,20 +121,32 @@ def literal(chapter: Chapter) -> HTML:
     )
 
 
-def gains_table(intervals: pd.DataFrame, setting: str) -> HTML:
+def gains_table(intervals: pd.DataFrame, setting: str, uncapped: bool = False) -> HTML:
     """In points of success, in one of the simulator's two fixed settings."""
-    rows = intervals[(intervals["setting"] == worlds.label(worlds.SETTINGS[setting])) & intervals["metric"].isin(GAINS)]
+    rows = intervals[
+        (intervals["setting"] == worlds.label(worlds.SETTINGS[setting], uncapped)) & intervals["metric"].isin(GAINS)
+    ]
     cells = [
         f"{mean:+.1f} [{low:+.1f},\N{NO-BREAK SPACE}{high:+.1f}]"
         for mean, low, high in 100 * rows[["mean", "low", "high"]].to_numpy()
     ]
     wide = rows.assign(cell=cells).pivot(index="model", columns="metric", values="cell")
-    wide = wide.loc[[*ROLES, *worlds.REFERENCES], list(GAINS)].rename(columns=GAINS)
+    wide = wide.loc[[*(worlds.UNCAPPED if uncapped else ROLES), *worlds.REFERENCES], list(GAINS)].rename(columns=GAINS)
     return display.table(wide.rename_axis(index=setting, columns=None).reset_index())
 
 
 def gains(chapter: Chapter, setting: str) -> HTML:
     return gains_table(chapter.results.intervals(), setting) if chapter.has_worlds else display.prose(NO_WORLDS)
+
+
+def uncapped_tables(intervals: pd.DataFrame) -> HTML:
+    return HTML("".join(gains_table(intervals, setting, uncapped=True).data for setting in worlds.SETTINGS))
+
+
+def uncapped_gains(chapter: Chapter) -> HTML:
+    if not chapter.checks_the_cap:
+        return display.prose("This is run only where the standard profile, or max_users, caps the simulator.")
+    return uncapped_tables(chapter.results.intervals())
 
 
 def advice(chapter: Chapter) -> HTML:

@@ -18,37 +18,41 @@ from reprolib.study.results import Run
 SETTINGS = {"no personal effect": Dials(personal_effect=0.0), "personal effect": Dials()}  # fixed beforehand
 DIALLED = {"personal_effect": (0.0, 0.05, 0.1, 0.15), "self_selection": (0.0, 1.0, 2.0)}
 FOLLOWED = ("health", "deepfm", "recommended")  # along the dials
+UNCAPPED = ("health", "recommended")
 REFERENCES = ("own-choice", "best-common", "oracle")
 UNDER = ("paper", "tuned")
 
 Plan = dict[tuple[str, int], tuple[Job, Choice]]
 
 
-def label(dials: Dials) -> str:
-    return f"personal_effect={dials.personal_effect:g},self_selection={dials.self_selection:g}"
+def label(dials: Dials, uncapped: bool = False) -> str:
+    return (
+        f"personal_effect={dials.personal_effect:g},self_selection={dials.self_selection:g}" + ",users=all" * uncapped
+    )
 
 
-def run_worlds(experiment: Experiment, community: Community, max_users: int | None) -> None:
-    """Every model in the two fixed settings, and a few along each dial."""
-    along = {Dials()._replace(**{dial: value}): FOLLOWED for dial, values in DIALLED.items() for value in values}
-    lineups = dict.fromkeys(SETTINGS.values(), tuple(MODELS))
-    tasks = {}
-    for dials, names in (lineups | {dials: names for dials, names in along.items() if dials not in lineups}).items():
-        plan: Plan = {}
+def run_worlds(experiment: Experiment, community: Community, max_users: int | None, checks_the_cap: bool) -> None:
+    """Every model in the two fixed settings, a few along each dial, and two with rows for all users."""
+    lineups = {(dials, False): tuple(MODELS) for dials in SETTINGS.values()}
+    lineups |= {(dials, True): UNCAPPED for dials in SETTINGS.values() if checks_the_cap}
+    for dial, values in DIALLED.items():
+        for value in values:
+            lineups.setdefault((Dials()._replace(**{dial: value}), False), FOLLOWED)
+    tasks, main = {}, label(community.dials)
+    for (dials, uncapped), names in lineups.items():
+        plan, setting = {}, label(dials, uncapped)
         for run in (Run(*UNDER, name) for name in names):
-            plan |= {
-                (run.model, n): (experiment.job(run, "test", n), experiment.chosen(run))
-                for n in experiment.repeats(run)
-            }
-        tasks[dials] = partial(_run_world, community._replace(dials=dials), max_users, plan, dials == community.dials)
-    for dials, (done, references) in in_parallel(tasks, experiment.workers, "other settings").items():
-        for (name, repeat), finished in done.items():
-            headline = finished.table[finished.table["setting"] == ""]
-            spent = finished.seconds * (dials != community.dials)
-            experiment.record(Run(*UNDER, name, label(dials)), repeat, Finished(headline, spent))
+            for repeat in range(experiment.budget.side_repeats) if uncapped else experiment.repeats(run):
+                plan[run.model, repeat] = experiment.job(run, "test", repeat), experiment.chosen(run)
+        world = community._replace(dials=dials), None if uncapped else max_users
+        tasks[setting] = partial(_run_world, *world, plan, is_main=setting == main)
+    for setting, (done, references) in in_parallel(tasks, experiment.workers, "other settings").items():
+        for (name, repeat), (table, seconds) in done.items():
+            headline = Finished(table[table["setting"] == ""], seconds * (setting != main))
+            experiment.record(Run(*UNDER, name, setting), repeat, headline)
         for name, rows in references.table.groupby("setting"):
             for repeat in range(experiment.budget.repeats):
-                experiment.results.add(Run(*UNDER, name, label(dials)), repeat, rows)
+                experiment.results.add(Run(*UNDER, name, setting), repeat, rows)
 
 
 def _run_world(
@@ -60,7 +64,7 @@ def _run_world(
         assert made is not None
         return made
 
-    key = [next(iter(plan.values()))[0].key, community]
+    key = [next(iter(plan.values()))[0].key, community, max_users]
     done = {
         name: job.run(measures.measure, choice)
         if is_main

@@ -19,7 +19,7 @@ NOTEBOOK = Path(__file__).parents[2] / "notebooks" / "health.ipynb"
 def run_notebook(monkeypatch):
     """Its cells in this process, with next to no training."""
     monkeypatch.setitem(BUDGETS, "standard", Budget(2, 1, 2))
-    monkeypatch.setitem(parameters.LIMITS, "standard", parameters.Limits(None, None, 1))
+    monkeypatch.setitem(parameters.LIMITS, "standard", parameters.Limits(None, 1))
     monkeypatch.setattr(experiment, "PUBLISHED_EPOCHS", 1)
     monkeypatch.setattr(plt, "show", plt.close)
 
