@@ -1,5 +1,6 @@
 """How every network of the chapter is trained and scored."""
 
+import math
 from collections.abc import Callable, Iterator
 from typing import Any, ClassVar, NamedTuple
 
@@ -31,6 +32,7 @@ class NetworkSettings(Settings):
     decay: float = 0.0
     spread: float = 0.05  # of the first embeddings, as in Keras, which the paper used
     averaged: bool = False  # score with the mean of the last epoch's weights
+    warm_up: int = 0  # epochs over which the rate rises; without it, Adam's first steps at a high rate kill ReLUs
 
 
 class Batch(NamedTuple):
@@ -66,6 +68,7 @@ class Neural(Model):
             "spread": trial.suggest_float("spread", 0.05, 0.5, log=True),
             "batch": TUNED_BATCH,
             "averaged": True,
+            "warm_up": 2,
         }
 
     def build(self, has_outcomes: bool) -> Network:
@@ -84,6 +87,9 @@ class Neural(Model):
                 yield self.network.loss(Batch(*columns))
 
         optimiser = torch.optim.AdamW(self.network.parameters(), settings.rate, weight_decay=settings.decay, fused=True)
+        if steps := settings.warm_up * math.ceil(len(adopted) / settings.batch):
+            schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1 / steps, total_iters=steps)
+            optimiser.register_step_post_hook(lambda *_: schedule.step())
         return train(self.network, optimiser, losses, epochs, settings.averaged)
 
     def score(self, pairs: Pairs) -> Scores:

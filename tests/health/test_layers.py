@@ -106,3 +106,15 @@ def test_ablations_and_a_lack_of_outcomes_remove_their_parts(stage):
     assert parts(Health) - parts(NoEfficacy) == {"succeeds"}
     assert parts(Health) - parts(NoBoth) == {"senet", "attention"}
     assert parts(Health) - parts(Health, False) == {"succeeds", "overall", "rates"}
+
+
+def test_warming_up_makes_the_first_step_a_fraction_of_the_rate(stage):
+    """Adam's first step moves a weight by the rate itself, and here an epoch is one step."""
+
+    def first_step(warm_up):
+        settings = {"size": 4, "batch": 100_000, "rate": 0.02, "warm_up": warm_up}
+        before, after = (Health(stage.fields, settings, 0).fit(stage.training, epochs).network for epochs in (0, 1))
+        return (after.adopts.bias - before.adopts.bias).abs().item()
+
+    assert first_step(0) == pytest.approx(0.02, rel=1e-3)
+    assert first_step(4) == pytest.approx(0.005, rel=1e-3)
