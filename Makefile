@@ -4,7 +4,7 @@ BIN := .venv/bin
 ARGS ?=
 CHAPTER ?= cprfa
 
-.PHONY: install run test lint book study notebooks
+.PHONY: install run test lint wheel book study notebooks
 
 install: .venv/.installed
 
@@ -23,6 +23,9 @@ lint: install
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+
+wheel:
+	$(PYTHON) tests/check_installed.py $(ARGS)
 
 book: install
 	$(BIN)/jupyter-book build . --all --warningiserror --keep-going --nitpick

@@ -10,9 +10,12 @@ dependencies:
   - ipykernel>=6.29
   - ipython>=8.20
   - joblib>=1.4
+  - markdown-it-py>=3
   - matplotlib-base>=3.11
+  - mdit-py-plugins>=0.4
   - nbformat>=5.10
   - numpy>=2.0
+  - openpyxl>=3.1
   - optuna>=4.0
   - pandas>=2.2
   - papermill>=2.6
@@ -22,20 +25,22 @@ dependencies:
   - pydantic>=2.8
   - pytorch-cpu>=2.11
   - pyyaml>=6
+  - safetensors>=0.5
   - scikit-learn>=1.7
   - scipy>=1.14
   - seaborn>=0.13
   - threadpoolctl>=3.5
   - tqdm>=4.66
   - transformers>=5.0
-  - typer>=0.15
   - hypothesis
   - jupyter-book>=1.0.4,<2
   - nbval>=0.11
   - pytest>=8
   - pip:
       - implicit>=0.7.3
+      - latex2mathml>=3.77
       - noto-cjk-sans-otc
       - pymupdf-fonts>=1.0.5
       - sphinx-mathjax-offline
+      - typer>=0.34
       - -e .

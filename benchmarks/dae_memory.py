@@ -18,7 +18,7 @@ from reprolib.dae.protocol import all_ratings, candidate_scores
 from reprolib.dae.side import side_features
 from reprolib.data.movielens import read_ratings
 from reprolib.storage import write_files
-from reprolib.study.result_files import csv_bytes
+from reprolib.study.csv_output import csv_bytes
 
 USERS, ITEMS, RATINGS, TIMES, K = 6_040, 3_706, 1_000_209, 10, 300
 RESULTS = Path(__file__).parents[1] / "book/results/benchmarks"

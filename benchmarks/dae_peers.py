@@ -13,7 +13,8 @@ import surprise
 from reprolib.dae.protocol import all_ratings, paper_split
 from reprolib.data.movielens import read_ratings
 from reprolib.storage import write_files
-from reprolib.study.result_files import SavedRun, csv_bytes
+from reprolib.study.csv_output import csv_bytes
+from reprolib.study.result_files import SavedRun
 
 RESULTS = Path(__file__).parents[1] / "book/results/benchmarks"
 

@@ -1,53 +1,133 @@
-"""The ``reprolib`` command."""
+"""The ``reprolib`` command. Each imports what it needs itself, so that --help does not wait for torch."""
 
-from importlib import import_module
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from reprolib import load
+from reprolib.chapters import CHAPTERS, typed_parameters
 from reprolib.errors import InputError
 
-CHAPTERS = ("cprfa", "dae", "health", "word2vec")
+EXAMPLES = """Examples:
 
-app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+  reprolib check dae ratings.xlsx
+
+  reprolib run dae -p data ratings.xlsx -p profile quick -p results_dir out
+
+  reprolib recommend out --for 42"""
+
+Chapter = Annotated[str, typer.Argument(metavar="CHAPTER", help=f"One of {', '.join(CHAPTERS)}.", show_default=False)]
+Pairs = Annotated[
+    list[tuple[str, str]] | None,
+    typer.Option("-p", "--parameter", metavar="NAME VALUE", help="Set a parameter. Can be repeated."),
+]
+
+app = typer.Typer(
+    help="Test a recommender paper's claims on your data, and take recommendations from the best model.",
+    epilog=EXAMPLES,
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 
 
-@app.callback()
-def main() -> None:
-    """A reproducibility study of recommender papers."""
+@app.command(epilog="Example:\n\n  reprolib check dae export.csv -p columns user_id=Customer -p dates day-first")
+def check(
+    chapter: Chapter,
+    path: Annotated[str, typer.Argument(metavar="PATH", help="A table, a workbook, or a folder or zip of tables.")],
+    pairs: Pairs = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the counts and the digest as JSON.")] = False,
+) -> None:
+    """Read data and say what it holds, without training.
+
+    The parameters encoding, columns, dates and decimal settle how it is read.
+    """
+    with _plain_errors():
+        from reprolib.checking import as_text, check_data
+
+        data = f"./{path}" if path.replace("-", "").isalnum() and Path(path).exists() else path  # not an official set
+        facts = check_data(chapter, typed_parameters(chapter, [("data", data), *(pairs or [])]))
+        _print(json.dumps(facts, indent=1) if as_json else as_text(facts))
+        for warning in facts["warnings"]:
+            typer.echo(f"Warning: {warning}", err=True)
 
 
-@app.command()
+@app.command(epilog="Examples:\n\n  reprolib run health\n\n  reprolib run cprfa -p data shop.zip -p profile quick")
+def run(chapter: Chapter, pairs: Pairs = None) -> None:
+    """Tune and test every model, and save a report and two models.
+
+    The main parameters are data (a path, or demo), profile (quick, standard or full), results_dir and seed. quick takes
+    minutes; standard, the default on real data, can take hours. A run that is stopped resumes where it was.
+    """
+    with _plain_errors():
+        parameters = typed_parameters(chapter, pairs or [])
+        from reprolib.running import closing_words, run_chapter
+
+        _print(closing_words(run_chapter(chapter, parameters)))
+
+
+@app.command(
+    epilog="Examples:\n\n  reprolib recommend out --for 42 --for 43 -k 5\n\n"
+    "  reprolib recommend out --history 260=5 --history 1196=4 --feature gender=F"
+)
+def recommend(
+    results_dir: Annotated[Path, typer.Argument(metavar="RESULTS_DIR", help="The folder that a run wrote.")],
+    ids: Annotated[list[str] | None, typer.Option("--for", metavar="ID", help="A known user or product.")] = None,
+    history: Annotated[
+        list[str] | None, typer.Option(metavar="ID[=RATING]", help="An item of a new user or session, oldest first.")
+    ] = None,
+    feature: Annotated[list[str] | None, typer.Option(metavar="NAME=VALUE", help="Of a new user or product.")] = None,
+    k: Annotated[int, typer.Option("-k", metavar="N", help="The length of each list.")] = 10,
+    model: Annotated[str, typer.Option(metavar="NAME", help="Or the chapter's name, for its model.")] = "recommended",
+) -> None:
+    """Print recommendations as CSV, in your own ids.
+
+    Items that were seen before are left out. --for, --history and --feature can each be repeated.
+    """
+    with _plain_errors():
+        from reprolib.study.csv_output import csv_bytes
+
+        features: dict[str, str] = {}
+        for name, equals, value in (pair.partition("=") for pair in feature or []):
+            if not equals:
+                raise InputError(f"Write the feature {name!r} as NAME=VALUE.")
+            features[name] = f"{features[name]}|{value}" if name in features else value
+        lists = load(results_dir, model).recommend(ids or [], history=history or [], features=features, k=k)
+        typer.echo(csv_bytes(lists, digits=9), nl=False)
+
+
+@app.command(epilog="Example:\n\n  reprolib study book/study.yml --only dae/ml-100k")
 def study(
-    file: Annotated[Path, typer.Argument(help="A list of runs, such as book/study.yml.")],
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A list of runs, such as book/study.yml.")],
     only: Annotated[list[str] | None, typer.Option(help="Run just this NAME or CHAPTER/NAME. Can be repeated.")] = None,
 ) -> None:
-    """Run each entry of FILE, then judge the claims across them. Notebooks and results go beside FILE."""
+    """Run each entry of FILE, then judge the claims across them.
+
+    Notebooks and results go beside FILE.
+    """
+    with _plain_errors():
+        from reprolib.running import run_study
+
+        for folder in run_study(file, only or []):
+            _print(f"Wrote {folder}")
+
+
+def _print(text: str) -> None:
+    typer.echo(text.encode(errors="backslashreplace"))  # UTF-8, whatever the locale
+
+
+@contextmanager
+def _plain_errors() -> Iterator[None]:
     try:
-        _run_study(file, only or [])
-    except InputError as error:
+        yield
+    except BrokenPipeError:
+        raise  # Typer ends quietly, as after `| head`
+    except (InputError, OSError) as error:
         typer.echo(f"Error: {error}", err=True)
         raise typer.Exit(1) from None
-
-
-def _run_study(file: Path, only: list[str]) -> None:
-    # Imported here so that --help does not wait for torch.
-    from reprolib.storage import write_files
-    from reprolib.study.batch import read_study, run_entry
-    from reprolib.study.parameters import choices
-    from reprolib.study.result_files import csv_bytes, saved_runs
-
-    entries = read_study(file)
-    names = dict.fromkeys(name for entry in entries for name in entry.names)
-    for kind, given, allowed in (("entry", only, names), ("chapter", [entry.chapter for entry in entries], CHAPTERS)):
-        if unknown := [name for name in given if name not in allowed]:
-            raise InputError(f"There is no {kind} {unknown[0]!r}. {choices(unknown[0], allowed)}")
-    for entry in (entry for entry in entries if not only or set(entry.names) & set(only)):
-        run_entry(entry, file.parent)
-        folder = file.parent / "results" / entry.chapter
-        listed = {other.name for other in entries if other.chapter == entry.chapter}
-        runs = {name: run for name, run in saved_runs(folder).items() if name in listed}
-        verdicts = import_module(f"reprolib.{entry.chapter}.claims").judge_study(runs)
-        write_files(folder, {"claims.csv": csv_bytes(verdicts)})
-        typer.echo(f"Wrote {folder / entry.name}")

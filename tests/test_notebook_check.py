@@ -1,10 +1,12 @@
-"""The nbval set-up accepts rounding in trained cells, and nothing else."""
+"""nbval accepts rounding in trained cells and nothing else, and the book accepts no error."""
 
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import nbformat
+import pytest
 from nbformat.v4 import new_code_cell, new_notebook, new_output
 
 from reprolib.study.batch import NOTEBOOKS
@@ -28,3 +30,15 @@ def test_changed_numbers_words_and_errors_fail(tmp_path):
         [sys.executable, "-m", "pytest", "--nbval", "-q"], cwd=tmp_path, capture_output=True, text=True
     )
     assert run.stdout.startswith(".FFFFF.F"), run.stdout
+
+
+@pytest.mark.parametrize(("source", "builds"), [("1 / 1", True), ("1 / 0", False)])
+def test_a_page_that_raises_fails_the_book(tmp_path, source, builds):
+    root = NOTEBOOKS.parent
+    shutil.copy(root / "_config.yml", tmp_path)
+    shutil.copytree(root / "book/_static", tmp_path / "book/_static")
+    (tmp_path / "_toc.yml").write_text("format: jb-book\nroot: page\n")
+    front_matter = (root / "book/dae.md").read_text(encoding="utf-8").partition("\n# ")[0]
+    (tmp_path / "page.md").write_text(f"{front_matter}\n# Page\n\n```{{code-cell}} ipython3\n{source}\n```\n")
+    command = [Path(sys.executable).with_name("jupyter-book"), "build", tmp_path, "--warningiserror", "--keep-going"]
+    assert (subprocess.run(command, capture_output=True).returncode == 0) == builds

@@ -1,20 +1,25 @@
 """One run of the chapter."""
 
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from reprolib.cprfa import datasets
+from reprolib.cprfa import datasets, serving
 from reprolib.cprfa.claims import CLAIMS
+from reprolib.cprfa.encoding import encode
 from reprolib.cprfa.experiment import Experiment
 from reprolib.cprfa.inspection import inspect_model
 from reprolib.cprfa.lineup import available
-from reprolib.cprfa.parameters import LIMITS, CprfaParameters
+from reprolib.cprfa.parameters import LIMITS, SERVED_PRODUCTS, CprfaParameters
+from reprolib.cprfa.products import Products
 from reprolib.cprfa.protocol import split
 from reprolib.data.catalogue import Catalogue
 from reprolib.errors import InputError
-from reprolib.study.chapter import BaseChapter
+from reprolib.seeds import derive_seed
+from reprolib.study.chapter import BaseChapter, Headline
+from reprolib.study.refits import Refit
 from reprolib.study.results import Results, Run
 
 PROTOCOLS = ("paper", "strict", "cold")
@@ -25,6 +30,7 @@ class Chapter(BaseChapter[Catalogue]):
 
     name = "cprfa"
     claims = CLAIMS
+    headlines = (Headline("ndcg@10", "popularity"),)
     own_tables = ("examples", "attention")
     parameters: CprfaParameters
 
@@ -46,7 +52,7 @@ class Chapter(BaseChapter[Catalogue]):
 
     @cached_property
     def experiment(self) -> Experiment:
-        products = datasets.encode(self.used, self.parameters, self.limits)
+        products = encode(self.used, self.parameters, self.limits)
         return Experiment(self.used, products, self.profile, self.parameters.seed, self.parameters.torch_device)
 
     @property
@@ -86,12 +92,37 @@ class Chapter(BaseChapter[Catalogue]):
 
     def details(self) -> dict[str, dict[str, Any]]:
         whole = self.dataset.content
-        return {"budget": self.limits._asdict(), "data": {"digest": whole.digest(), "dropped": dict(whole.dropped)}}
+        return {"budget": self.limits._asdict(), "data": {"digest": whole.digest, "dropped": dict(whole.dropped)}}
 
     def unit_ids(self) -> pd.Series:
         return self.used.items["item_id"]
+
+    def refit(self, model: str) -> Refit:
+        (catalogue, products), parameters = self._served, self.parameters
+        about = {
+            "text_encoder": _findable(parameters.text_encoder),
+            "image_encoder": _findable(parameters.image_encoder) if catalogue.photos else None,
+            "tokens": self.limits.tokens,
+            "left_out": len(self.dataset.content.items) - len(catalogue.items),
+        }
+        settings, epochs, _ = self.experiment.chosen(Run("strict", "tuned", model))
+        arguments = about, settings, epochs, derive_seed(parameters.seed, "model", 0), parameters.torch_device
+        return Refit(serving.refit, (catalogue, products), [catalogue.digest, products.digest], arguments)
+
+    @cached_property
+    def _served(self) -> tuple[Catalogue, Products]:
+        limit = SERVED_PRODUCTS[self.profile]
+        limit = limit and max(limit, self.parameters.max_products)
+        catalogue = datasets.dense_subset(self.dataset.content, None, limit, self.parameters.seed)
+        is_tested = catalogue is self.used
+        return catalogue, self.experiment.products if is_tested else encode(catalogue, self.parameters, self.limits)
 
     def _inspected(self, model: str) -> pd.DataFrame:
         run = Run("strict", "tuned", model)
         epochs = self.experiment.chosen(run)[1]
         return self.experiment.job(inspect_model, run, 0, "test", epochs, self.parameters.seed).table
+
+
+def _findable(encoder: str) -> str:
+    """From any working folder."""
+    return str(Path(encoder).resolve()) if Path(encoder).is_dir() else encoder

@@ -1,4 +1,4 @@
-"""From the ``data`` and ``category`` parameters to a catalogue and its features."""
+"""From the ``data`` and ``category`` parameters to a catalogue."""
 
 import re
 from dataclasses import replace
@@ -8,19 +8,19 @@ import numpy as np
 
 from reprolib.cprfa import demo
 from reprolib.cprfa.graph import neighbourhoods
-from reprolib.cprfa.parameters import CprfaParameters, Limits
-from reprolib.cprfa.products import Products, quality
+from reprolib.cprfa.parameters import CprfaParameters
 from reprolib.data import amazon
 from reprolib.data.catalogue import Catalogue
-from reprolib.data.files import Location, open_folder, plain_name
+from reprolib.data.files import Location, is_container, name_of, open_folder, plain_name
+from reprolib.data.finding import SUFFIXES, find_table
 from reprolib.data.own_catalogue import read_catalogue
-from reprolib.data.tables import find_table
-from reprolib.errors import InputError
-from reprolib.models import encoders
+from reprolib.data.reading import Reading
+from reprolib.data.sheets import is_workbook
+from reprolib.errors import InputError, choices
 from reprolib.seeds import generator
 from reprolib.storage import cache_dir
-from reprolib.study.chapter import Dataset
-from reprolib.study.parameters import choices, data_path, data_root
+from reprolib.study.dataset import Dataset
+from reprolib.study.parameters import data_path, data_root
 
 CATEGORIES = {
     "clothing": "Clothing_Shoes_and_Jewelry",
@@ -29,6 +29,7 @@ CATEGORIES = {
     "movies": "Movies_and_TV",
     "music": "Digital_Music",
 }
+TABLES = ("items", "links", "sets")
 # The catalogues of the published runs, by the start of their digest.
 KNOWN: dict[str, tuple[str, str]] = {
     "0e4ae03d71edfff0": ("music", "subset"),
@@ -59,7 +60,7 @@ def load(parameters: CprfaParameters) -> Dataset[Catalogue]:
     if data == "amazon":
         amazon.download_category(_full_name(category), _downloads())
         return _read_amazon(_downloads(), category, "amazon", "original")
-    return _read_path(data, category)
+    return _read_path(data, category, parameters.reading())
 
 
 def dense_subset(catalogue: Catalogue, max_links: int | None, max_products: int | None, seed: int) -> Catalogue:
@@ -74,48 +75,28 @@ def dense_subset(catalogue: Catalogue, max_links: int | None, max_products: int 
     return catalogue if size == n_products else catalogue.restricted_to(order[:size])
 
 
-def encode(catalogue: Catalogue, parameters: CprfaParameters, limits: Limits) -> Products:
-    """Frozen features for each modality that the catalogue has."""
-    ids, texts, device = catalogue.items["item_id"].tolist(), catalogue.items["text"].tolist(), parameters.torch_device
-    features, tokens = {}, None
-    if catalogue.image_features:
-        features["image"] = amazon.read_image_features(catalogue.image_features, ids)
-        if np.isnan(features["image"][:, 0]).all():
-            raise InputError(f"{catalogue.image_features.name} has features for none of the catalogue's products.")
-    elif rows := [row for row, item in enumerate(ids) if item in catalogue.photos]:
-        vectors = encoders.encode_photos([catalogue.photos[ids[row]] for row in rows], parameters.image_encoder, device)
-        features["image"] = np.full((len(ids), vectors.shape[1]), np.nan, dtype=np.float32)
-        features["image"][rows] = vectors
-    if any(texts):
-        features["text"] = encoders.encode_texts(texts, parameters.text_encoder, limits.tokens, device)
-        tokens = encoders.token_ids(texts, parameters.text_encoder, limits.lstm_tokens)
-    if not features:
-        raise InputError("No product has any text or image, so there is nothing for the models to read.")
-    if catalogue.ratings is None or catalogue.ratings.empty:
-        return Products(catalogue.items, features, tokens, None, None)
-    return Products(catalogue.items, features, tokens, *quality(catalogue.ratings, len(ids), parameters.good_rating))
-
-
 def _demo(seed: int) -> Dataset[Catalogue]:
     folder = cache_dir("demo", f"cprfa-{seed}")
     demo.write(folder, seed)
     return Dataset("demo", "synthetic", "demo", amazon.read_category(folder, demo.CATEGORY))
 
 
-def _read_path(data: str, category: str) -> Dataset[Catalogue]:
+def _read_path(data: str, category: str, reading: Reading) -> Dataset[Catalogue]:
     path = data_path(data)
     if not path.exists():
         raise InputError(f"There is no file or folder at {data}. {choices(data, ['auto', 'demo', 'amazon', 'a path'])}")
     folder = open_folder(path)
     if path.is_file() and (match := re.fullmatch(r"meta_(.+)\.jsonl?", plain_name(path))):
         return _read_amazon(folder, match[1], data)
-    is_table = re.fullmatch(r"(items|links|sets)\.[ct]sv", plain_name(path).lower())
-    if path.is_file() and path.suffix.lower() != ".zip" and not is_table:
-        raise InputError(f"{path.name} is not a catalogue. Give a folder, a zip, its items.csv or a meta_<C> file.")
-    if amazon.categories_in(folder) and not find_table(folder, "items"):
+    is_table = plain_name(path).lower() in (name + suffix for name in TABLES for suffix in SUFFIXES)
+    if not (is_container(path) or is_workbook(path) or is_table):
+        raise InputError(
+            f"{path.name} is not a catalogue. Give a folder, zip or workbook of tables, or a meta_<C> file."
+        )
+    if amazon.categories_in(folder) and not find_table(path, "items"):
         return _read_amazon(folder, category, data)
-    name = path.stem if path.suffix.lower() == ".zip" else Path(str(folder)).resolve().name
-    return _recognised(Dataset(name, "own", data, read_catalogue(folder)))
+    name = path.stem if path.suffix.lower() == ".zip" else name_of(path, *TABLES)
+    return _recognised(Dataset(name, "own", data, read_catalogue(path, reading), reading))
 
 
 def _read_amazon(folder: Location, category: str, data: str, evidence: str = "own") -> Dataset[Catalogue]:
@@ -126,7 +107,7 @@ def _read_amazon(folder: Location, category: str, data: str, evidence: str = "ow
 
 
 def _recognised(dataset: Dataset) -> Dataset[Catalogue]:
-    name, evidence = KNOWN.get(dataset.content.digest()[:16], (dataset.name, dataset.evidence))
+    name, evidence = KNOWN.get(dataset.content.digest[:16], (dataset.name, dataset.evidence))
     return replace(dataset, name=name, evidence=evidence)
 
 

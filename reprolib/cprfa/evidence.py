@@ -9,7 +9,6 @@ from sklearn.utils.extmath import randomized_svd
 from reprolib.cprfa.graph import Graph
 from reprolib.cprfa.heuristics import CategoryPair
 from reprolib.cprfa.products import Products
-from reprolib.cprfa.protocol import Score
 from reprolib.cprfa.similarity import Similarity, shared_neighbours, tfidf_rows
 
 RANK = 128
@@ -47,11 +46,11 @@ class Evidence:
         position = normalize(left * strengths) * linked[:, None]
         predicted = normalize(_ridge(content.dense, position, linked))
         self.counts = _paths(graph, walk, degree)
-        self.scores: list[Score] = [
-            Similarity(left * strengths, np.ascontiguousarray(right.T)).score,
-            CategoryPair(products, {}, seed).learn(graph),
-            *(Similarity(view, view).score for view in content.views),
-            *(Similarity(a, b).score for a in (position, predicted) for b in (position, predicted)),
+        self.categories = CategoryPair(products, {}, seed).learn(graph)
+        self.likeness = [
+            Similarity(left * strengths, np.ascontiguousarray(right.T)),
+            *(Similarity(view, view) for view in content.views),
+            *(Similarity(a, b) for a in (position, predicted) for b in (position, predicted)),
         ]
         own = [degree, linked, graph.directed.sum(axis=0), graph.directed.sum(axis=1)]
         by_words = sparse.csr_array(content.lookalikes * linked)
@@ -66,7 +65,8 @@ class Evidence:
 
     def __call__(self, query: np.ndarray, candidate: np.ndarray) -> np.ndarray:
         counts = [np.log(count.score(query, candidate) + 1e-4) for count in self.counts]
-        scores = [score(query, candidate) for score in self.scores]
+        by_links, *others = (likeness.score(query, candidate) for likeness in self.likeness)
+        scores = [by_links, self.categories(query, candidate), *others]
         return np.column_stack([*counts, *scores, self.own[query], self.own[candidate]]).astype(np.float32)
 
 

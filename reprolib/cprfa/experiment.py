@@ -36,7 +36,7 @@ class Experiment:
         self.budget, self.limits = BUDGETS[profile], LIMITS[profile]
         self.results = Results()
         self._splits: dict[tuple[str, int], Split] = {}
-        self._key = [catalogue.digest(), products.digest, fingerprint(split), seed, device]
+        self._key = [catalogue.digest, products.digest, fingerprint(split), seed, device]
 
     def split(self, protocol: str, repeat: int = 0) -> Split:
         if (protocol, repeat) not in self._splits:

@@ -72,10 +72,13 @@ class NeuralScorer(Scorer[Products, Graph]):
     def build(self, sizes: dict[str, int], n_theta: int) -> PairNetwork:
         """``sizes`` gives the width of each modality's features, or the number of distinct tokens."""
 
-    def train(self, data: Graph, epochs: int) -> Iterator[float]:
-        sizes = self._prepare(data.known)
+    def start(self, known: np.ndarray) -> None:
+        sizes = self._prepare(known)
         torch.manual_seed(self.seed)
         self.network = self.build(sizes, self.theta.shape[1])
+
+    def train(self, data: Graph, epochs: int) -> Iterator[float]:
+        self.start(data.known)
         settings, rng = self.settings, np.random.default_rng(self.seed)
         for module in self.network.modules():
             if isinstance(module, nn.Linear | nn.Embedding):

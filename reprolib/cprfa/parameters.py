@@ -27,6 +27,8 @@ class Limits(NamedTuple):
     queries: int  # that rank the whole catalogue in each repeat
 
 
+# The saved models cover more products than are tested on. Each has to be encoded, and compared with every other.
+SERVED_PRODUCTS: dict[Profile, int | None] = {"quick": 3_000, "standard": 50_000, "full": None}
 LIMITS: dict[Profile, Limits] = {
     "quick": Limits(5_000, 1_000, 64, 16, tuned_epochs=6, published_epochs=3, probe_epochs=1, queries=50),
     "standard": Limits(100_000, 25_000, 64, 16, tuned_epochs=20, published_epochs=30, probe_epochs=4, queries=200),

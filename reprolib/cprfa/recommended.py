@@ -67,6 +67,11 @@ def lessons(products: Products, graph: Graph, seed: int) -> Lessons:
     return Lessons(np.vstack(features), np.concatenate(labels), Evidence(products, content, graph, seed))
 
 
+def ranker(features: int, units: int) -> nn.Sequential:
+    layers = [nn.Linear(features, units), nn.ReLU(), nn.Linear(units, units), nn.ReLU(), nn.Linear(units, 1)]
+    return nn.Sequential(*layers, nn.Flatten(0))
+
+
 class Recommended(Scorer[Products, Graph]):
     class Config(Settings):
         units: int = 64
@@ -92,9 +97,7 @@ class Recommended(Scorer[Products, Graph]):
         self.scaler = StandardScaler().fit(features)
         x, y = self._inputs(features), torch.as_tensor(labels, dtype=torch.float32, device=self.device)
         torch.manual_seed(self.seed)
-        units = settings.units
-        layers = [nn.Linear(x.shape[1], units), nn.ReLU(), nn.Linear(units, units), nn.ReLU(), nn.Linear(units, 1)]
-        self.ranker = nn.Sequential(*layers, nn.Flatten(0)).to(self.device)
+        self.ranker = ranker(x.shape[1], settings.units).to(self.device)
 
         def losses() -> Iterator[Tensor]:
             for rows in torch.randperm(len(y)).split(min(BATCH_SIZE, len(y) // 32 + 1)):

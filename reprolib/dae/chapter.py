@@ -5,14 +5,16 @@ from typing import Any
 
 import pandas as pd
 
-from reprolib.dae import datasets
+from reprolib.dae import datasets, serving
 from reprolib.dae.claims import ANY_SIDE, CLAIMS, PROTOCOL_NEEDS, SIDE
 from reprolib.dae.experiment import Experiment
 from reprolib.dae.inspection import map_codes
 from reprolib.dae.parameters import MAX_RATINGS, NOISE_LEVELS, DaeParameters
 from reprolib.data.ratings import RatingSet
 from reprolib.errors import InputError
-from reprolib.study.chapter import BaseChapter
+from reprolib.seeds import derive_seed
+from reprolib.study.chapter import BaseChapter, Headline
+from reprolib.study.refits import Refit
 from reprolib.study.results import Results, Run
 
 
@@ -21,6 +23,7 @@ class Chapter(BaseChapter[RatingSet]):
 
     name = "dae"
     claims = CLAIMS
+    headlines = (Headline("rmse", "bias", lower_is_better=True), Headline("recall@50", "popularity"))
     protocol_needs = PROTOCOL_NEEDS
 
     def __init__(self, parameters: DaeParameters) -> None:
@@ -70,6 +73,13 @@ class Chapter(BaseChapter[RatingSet]):
         whole = self.dataset.content
         data = {"digest": whole.digest, "dropped": dict(whole.dropped), "relevant_from": self.relevant_from}
         return {"budget": {"ratings": self.max_ratings}, "data": data}
+
+    def refit(self, model: str) -> Refit:
+        whole, parameters = self.dataset.content, self.parameters
+        chosen = self.experiment.chosen(Run(self.strictest, "tuned", model), "ranking")
+        goal = float(self.relevant_from), self.strictest == "strict"
+        running = derive_seed(parameters.seed, "model", 0), parameters.torch_device
+        return Refit(serving.refit, (whole,), whole.digest, (*goal, *chosen, *running))
 
     def unit_ids(self) -> pd.Series:
         return pd.concat([self.used.users["user_id"], self.used.items["item_id"]], ignore_index=True)

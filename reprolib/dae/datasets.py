@@ -8,7 +8,7 @@ from reprolib.data.files import name_of
 from reprolib.data.ratings import RatingSet
 from reprolib.seeds import generator
 from reprolib.storage import cache_dir
-from reprolib.study.chapter import Dataset
+from reprolib.study.dataset import Dataset
 from reprolib.study.parameters import Parameters, existing_path, under_data_root
 
 # The sets of the published runs, by the start of their digest.
@@ -18,7 +18,7 @@ LEAST_PER_USER = 20
 
 
 def load(parameters: Parameters) -> Dataset[RatingSet]:
-    data = parameters.asked_data
+    data, reading = parameters.asked_data, parameters.reading()
     if data == "auto":
         data = _paper_data()
     if data == "demo":
@@ -26,9 +26,9 @@ def load(parameters: Parameters) -> Dataset[RatingSet]:
         demo.write(folder, parameters.seed)
         return Dataset("demo", "synthetic", data, movielens.read_ratings(folder))
     path = movielens.fetch(data) if data in movielens.CHECKSUMS else existing_path(data, movielens.CHECKSUMS)
-    ratings = movielens.read_ratings(path)
+    ratings = movielens.read_ratings(path, reading)
     name, evidence = KNOWN.get(ratings.digest[:16], (name_of(path, "ratings", "u"), "own"))
-    return Dataset(name, evidence, data, ratings)
+    return Dataset(name, evidence, data, ratings, reading)
 
 
 def whole_users(data: RatingSet, max_ratings: int | None, seed: int) -> RatingSet:

@@ -99,6 +99,11 @@ class Ials(OneStep):
         }
 
     def learn(self, data: Ratings) -> None:
+        self.start(data)
+        with threadpool_limits(1, "blas"):
+            self.als.fit(self._interactions(data), show_progress=False)
+
+    def start(self, data: Ratings) -> None:
         settings, self.seen = self.settings, data.user_counts > 0
         with threadpool_limits(1, "blas"):  # implicit has threads of its own
             self.als = AlternatingLeastSquares(
@@ -109,7 +114,6 @@ class Ials(OneStep):
                 num_threads=torch.get_num_threads(),
                 random_state=self.seed,
             )
-            self.als.fit(self._interactions(data), show_progress=False)
 
     def reveal(self, data: Ratings) -> None:
         new = np.flatnonzero(~self.seen)

@@ -26,33 +26,40 @@ def side_features(data: RatingSet) -> Side:
     return Side(*(features(table).to_numpy(np.float32) for table in (data.users, data.items)))
 
 
-def features(table: pd.DataFrame) -> pd.DataFrame:
-    """Named features of a table whose first column is the id. What is missing or malformed becomes 0."""
-    attributes = table.iloc[:, 1:]
-    if "title" in attributes and "year" not in attributes:
-        attributes = attributes.assign(year=years(attributes["title"]))
-    names = sorted(set(attributes.columns) - {"title"})
-    return pd.concat([table[[]], *(_encoded(name, attributes[name]) for name in names)], axis=1)
+def features(table: pd.DataFrame, like: pd.DataFrame | None = None) -> pd.DataFrame:
+    """Named features of a table whose first column is the id. What is missing or malformed becomes 0.
+
+    Newcomers get the columns and scales of the table that they are ``like``.
+    """
+    rows, known = _attributes(table), _attributes(table if like is None else like)
+    return pd.concat([table[[]], *(_encoded(name, rows[name], known[name]) for name in sorted(known))], axis=1)
 
 
-def _encoded(name: str, values: pd.Series) -> pd.DataFrame:
-    if name in ("gender", "sex") and values.str.lower().isin(GENDERS).any():
+def _attributes(table: pd.DataFrame) -> pd.DataFrame:
+    if "title" in table and "year" not in table:
+        table = table.assign(year=years(table["title"]))
+    return table.iloc[:, 1:].drop(columns="title", errors="ignore")
+
+
+def _encoded(name: str, values: pd.Series, known: pd.Series) -> pd.DataFrame:
+    if name in ("gender", "sex") and known.str.lower().isin(GENDERS).any():
         return values.str.lower().map(GENDERS).fillna(0.0).to_frame(name)
     if name in ZIP_COLUMNS:
-        return _indicators("region", regions(values))
-    numbers = as_numbers(values)
+        return _indicators("region", regions(values), regions(known))
+    numbers = as_numbers(known)
     # A few words among numbers, such as "unknown", stand for missing values.
-    if numbers.nunique() < 2 or numbers.count() <= (values != "").sum() / 2:
-        return _indicators(name, values)
-    scaled = ((numbers - numbers.min()) / (numbers.max() - numbers.min()) - 0.5).fillna(0.0).to_frame(name)
+    if numbers.nunique() < 2 or numbers.count() <= (known != "").sum() / 2:
+        return _indicators(name, values, known)
+    shares = (as_numbers(values) - numbers.min()) / (numbers.max() - numbers.min())
+    scaled = (shares.clip(0, 1) - 0.5).fillna(0.0).to_frame(name)
     is_code = name != "year" and numbers.nunique() <= MAX_CODES
-    return scaled.join(_indicators(name, values)) if is_code else scaled
+    return scaled.join(_indicators(name, values, known)) if is_code else scaled
 
 
-def _indicators(name: str, values: pd.Series) -> pd.DataFrame:
+def _indicators(name: str, values: pd.Series, known: pd.Series) -> pd.DataFrame:
     """A column for each common value. A cell may list several, as ``Action|Comedy``."""
-    listed = values.str.split("|").explode().str.strip()
-    counts = listed[listed != ""].value_counts().sort_index()
-    common = counts[counts.between(MIN_HOLDERS, len(values) - 1)].nlargest(MAX_VALUES).index
+    listed, of_known = (cells.str.split("|").explode().str.strip() for cells in (values, known))
+    counts = of_known[of_known != ""].value_counts().sort_index()
+    common = counts[counts.between(MIN_HOLDERS, len(known) - 1)].nlargest(MAX_VALUES).index.sort_values()
     columns = pd.get_dummies(listed.where(listed.isin(common))).groupby(level=0).max()
-    return columns.add_prefix(f"{name}=").astype(float)
+    return columns.reindex(columns=common, fill_value=False).add_prefix(f"{name}=").astype(float)

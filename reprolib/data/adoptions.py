@@ -3,14 +3,17 @@
 from collections import Counter
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from reprolib.data.files import Location, line_error
+from reprolib.data.files import line_error
+from reprolib.data.finding import Table
 from reprolib.data.interactions import Source, described, digest_of
 from reprolib.data.ratings import RatingSet
-from reprolib.data.tables import find_table, read_table
+from reprolib.data.reading import Reading
+from reprolib.data.tables import Wanted, read_attributes, read_table
 from reprolib.data.times import parse_times
 from reprolib.errors import InputError
 
@@ -34,6 +37,10 @@ class AdoptionSet:
     # `user`, `item` and `outcome` of pairs that were assigned at random. Such data has no times.
     trial: pd.DataFrame | None = None
 
+    @property
+    def sizes(self) -> dict[str, int]:
+        return {"users": len(self.users), "items": len(self.items), "rows": len(self.adoptions)}
+
     @cached_property
     def digest(self) -> str:
         return digest_of(self.users, self.items, pd.concat([self.adoptions, self.trial]).fillna(-1))
@@ -42,31 +49,27 @@ class AdoptionSet:
         return replace(self, adoptions=self.adoptions.assign(outcome=np.nan))
 
 
-def read_adoptions(file: Location, folder: Location) -> AdoptionSet:
-    """The user's own tables."""
-    table = read_table(file, COLUMNS)
+def read_adoptions(file: Table, path: Path, reading: Reading) -> AdoptionSet:
+    """The user's own adoptions, and the tables of users and items at ``path``."""
+    table = read_table(file, Wanted(COLUMNS, ["outcome", "outcome_timestamp"]), reading)
     if "outcome" not in table and (others := [name for name in table if name not in COLUMNS]):
         raise InputError(
-            f"{file.name} has no column outcome, but it has {', '.join(others)}. Name the column of outcomes so, "
-            "or add a blank one."
+            f"{file.name} has no column outcome, but it has {', '.join(others)}. Name the column of outcomes with "
+            "-p columns outcome=NAME, or add a blank one."
         )
     table = table.reindex(columns=[*COLUMNS, "outcome", "outcome_timestamp"], fill_value="").astype(str)
     words = table["outcome"].str.lower()
     if (unclear := ~words.isin(OUTCOMES)).any():
         line = unclear.idxmax()
         raise line_error(file, line, f"the outcome {table.loc[line, 'outcome']!r} is neither true, false nor blank")
-    time = parse_times(table["timestamp"], file)
+    time = parse_times(table["timestamp"], file, reading.dates)
     known, is_dated = time.copy(), (table["outcome_timestamp"] != "").to_numpy()
-    known[is_dated] = parse_times(table["outcome_timestamp"][is_dated], file)
+    known[is_dated] = parse_times(table["outcome_timestamp"][is_dated], file, reading.dates)
     if (early := known < time).any():
         raise line_error(file, table.index[early.argmax()], "outcome_timestamp is before timestamp")
     rows = table[["user_id", "item_id"]].assign(time=time, outcome=words.map(OUTCOMES).astype(float), known=known)
-    users, items = find_table(folder, "users"), find_table(folder, "items")
-    return adoption_set(
-        Source(file, rows),
-        Source(users, read_table(users, ["user_id"])) if users else None,
-        Source(items, read_table(items, ["item_id"])) if items else None,
-    )
+    users, items = (read_attributes(path, f"{kind}_id", reading, f"{kind}s") for kind in ("user", "item"))
+    return adoption_set(Source(file, rows), users, items)
 
 
 def adoption_set(adoptions: Source, users: Source | None, items: Source | None) -> AdoptionSet:

@@ -15,7 +15,7 @@ import numpy as np
 from reprolib.data.catalogue import Catalogue, clean_links, item_row, item_table, rating_table
 from reprolib.data.downloads import download
 from reprolib.data.files import Location, find, line_error, numbered_lines, open_binary, plain_name
-from reprolib.data.tables import parse_number
+from reprolib.data.numbers import parse_number
 from reprolib.errors import InputError
 from reprolib.progress import progress
 
@@ -23,6 +23,8 @@ OFFICIAL_2014 = "https://snap.stanford.edu/data/amazon/productGraph/"
 IMAGE_RECORD = np.dtype([("asin", "S10"), ("features", "<f4", 4096)])
 # Past what an encoder's 512 tokens can hold; bounds memory on the full files.
 MAX_DESCRIPTION_CHARACTERS = 2500
+MAX_NESTING = 20  # real records have two levels
+TOO_DEEP = f"lists are nested deeper than the limit of {MAX_NESTING}"
 # Scraped titles often end in the middle of a tag.
 MARKUP = re.compile(r"</?[a-zA-Z][^<>]*>|<[a-zA-Z]+ [a-z]+=[^<>]*$")
 
@@ -97,6 +99,8 @@ def read_products(file: Location) -> Iterator[Product]:
                 categories=[_plain_text(label) for label in _texts(record.get("categories") or record.get("category"))],
                 bought_with=_texts(bought_with),
             )
+        except RecursionError as error:
+            raise line_error(file, number, TOO_DEEP) from error
         except (TypeError, AttributeError) as error:
             raise line_error(file, number, "a field that should hold text holds something else") from error
 
@@ -145,17 +149,21 @@ def _parse_record(file: Location, number: int, line: str) -> dict[str, Any]:
     for parse in (json.loads, ast.literal_eval):
         try:
             record = parse(line)
-        except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+        except RecursionError as error:
+            raise line_error(file, number, TOO_DEEP) from error
+        except (ValueError, TypeError, SyntaxError, MemoryError):
             continue
         if isinstance(record, dict):
             return record
     raise line_error(file, number, "expected one record, as JSON or a Python literal of plain values")
 
 
-def _texts(value: Any) -> list[str]:
+def _texts(value: Any, depth: int = 0) -> list[str]:
     if isinstance(value, str):
         return [value]
-    return [text for part in value or [] for text in _texts(part)]
+    if depth == MAX_NESTING:
+        raise RecursionError
+    return [text for part in value or [] for text in _texts(part, depth + 1)]
 
 
 def _plain_text(value: Any) -> str:

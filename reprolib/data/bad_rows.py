@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from reprolib.data.files import Location
+from reprolib.data.files import Named
 from reprolib.errors import InputError
 
 LINES_KEPT = 20  # for each cause
@@ -25,7 +25,7 @@ class BadRows:
         lines, more = self.lines[cause], self.counts[cause] - LINES_KEPT
         return f"line{'s' * (len(lines) > 1)} {', '.join(map(str, lines))}" + f" and {more:,} more" * (more > 0)
 
-    def refuse_if_most(self, file: Location, good: int, expected: str) -> None:
+    def refuse_if_most(self, file: Named, good: int, expected: str) -> None:
         if (bad := self.counts.total()) > good:
             causes = "; ".join(f"{cause} on {self.where(cause)}" for cause, _ in self.counts.most_common())
             raise InputError(f"{file.name}: {bad:,} of {bad + good:,} rows cannot be read ({causes}). {expected}")

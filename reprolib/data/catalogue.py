@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections import Counter
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -25,6 +26,11 @@ class Catalogue:
     image_features: Location | None = None  # an Amazon .b file
     dropped: Counter[str] = field(default_factory=Counter)
 
+    @property
+    def sizes(self) -> dict[str, int]:
+        return {"items": len(self.items), "rows": len(self.links)}
+
+    @cached_property
     def digest(self) -> str:
         """Equal for files that hold the same products, links, sets and ratings. Images are not covered."""
         digest = hashlib.sha256()

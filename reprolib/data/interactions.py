@@ -7,13 +7,18 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from reprolib.data.files import Location, line_error
+from reprolib.data.files import Named, line_error
 from reprolib.errors import InputError
 
 
 class Source(NamedTuple):
-    file: Location
+    file: Named
     table: pd.DataFrame  # text, indexed by line
+
+
+def numbered(ids: pd.Series) -> tuple[np.ndarray, pd.Index]:
+    codes, distinct = pd.factorize(ids, sort=True)
+    return codes.astype(np.int32), distinct
 
 
 def described(ids: pd.Index, source: Source | None, kind: str, event: str, dropped: Counter[str]) -> pd.DataFrame:

@@ -2,9 +2,7 @@
 
 import codecs
 import hashlib
-import re
 import tarfile
-import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -18,9 +16,12 @@ from pyarrow import compute
 
 from reprolib.data.bad_rows import WRONG_WIDTH, BadRows
 from reprolib.data.files import MAX_LINE_BYTES, Location, find, line_error, open_binary, open_folder, plain_name
-from reprolib.data.interactions import Source, described
+from reprolib.data.finding import main_table, only_table
+from reprolib.data.interactions import described
 from reprolib.data.plays import PlaySet, play_set
-from reprolib.data.tables import find_table, read_table, unwrapped
+from reprolib.data.reading import Reading
+from reprolib.data.sheets import Sheet, is_parquet, is_workbook, tidy_cells
+from reprolib.data.tables import Wanted, has_header, read_attributes, read_table, unwrapped
 from reprolib.errors import InputError
 
 ARCHIVE = "lastfm-dataset-1K.tar.gz"
@@ -28,44 +29,43 @@ DOWNLOAD = f"https://zenodo.org/records/6090214/files/{ARCHIVE}"
 ARCHIVE_CHECKSUM = "md5:a79a6808f54f73354789a9fb02cb1e41"
 FILE = "userid-timestamp-artid-artname-traid-traname.tsv"
 FILE_MD5 = "64747b21563e3d2aa95751e0ddc46b68"  # from the archive's README
-EVENT_COLUMNS = ("user_id", "item_id", "timestamp")
+EVENTS = Wanted(("user_id", "item_id", "timestamp"))
 DATES = "A timestamp is a date such as 2024-01-31 14:00, or seconds or milliseconds since 1970."
 LAYOUT = f"A row of Last.fm has six fields between tabs: user, timestamp, artist id, artist, track id, title. {DATES}"
 BLOCK_BYTES = 8 * 2**20
 
 
-def read_plays(path: Path) -> PlaySet:
+def read_plays(path: Path, reading: Reading | None = None) -> PlaySet:
     """``path`` is a folder, a zip, Last.fm's archive, or the file itself under any name."""
-    folder = open_folder(path)
-    file: Location | None = path
-    if path.is_dir() or path.suffix.lower() == ".zip":
-        file = find_table(folder, "events") or find(folder, FILE, ARCHIVE.removesuffix(".gz"))
+    reading = reading or Reading()
+    file = main_table(path, "events") or find(open_folder(path), FILE, ARCHIVE.removesuffix(".gz")) or only_table(path)
     if file is None:
         raise InputError(f"{path.name} has no events.csv, {FILE} or {ARCHIVE}.")
-    return _read_lastfm(file) if _is_lastfm(file) else _read_events(file, find_table(folder, "items"))
-
-
-def _read_events(file: Location, items: Location | None) -> PlaySet:
+    if not isinstance(file, Sheet) and _is_lastfm(file, reading):
+        reading.files[file.name] = "UTF-8 in Last.fm's layout"
+        return _read_lastfm(file)
     bad_rows = BadRows()
-    table = read_table(file, EVENT_COLUMNS, bad_rows)
-    data = play_set(file, table, bad_rows, f"Each row needs a field for every column of the header. {DATES}")
-    source = Source(items, read_table(items, ["item_id"])) if items else None
-    attributes = described(pd.Index(data.items["item_id"]), source, "item", "play", data.dropped)
+    expected = f"Each row needs a field for every column of the header. {DATES}"
+    data = play_set(file, read_table(file, EVENTS, reading, bad_rows), bad_rows, expected, reading.dates)
+    items = read_attributes(path, "item_id", reading, "items")
+    attributes = described(pd.Index(data.items["item_id"]), items, "item", "play", data.dropped)
     return replace(data, items=attributes, dropped=+data.dropped)
 
 
 def _is_archive(file: Location) -> bool:
-    return plain_name(file).lower().endswith((".tar", ".tgz"))
+    return plain_name(file).lower().endswith(".tar") or file.suffix.lower() == ".tgz"
 
 
-def _is_lastfm(file: Location) -> bool:
+def _is_lastfm(file: Location, reading: Reading) -> bool:
     """Under another name, it is known by its tabs and by having no header of events."""
     if _is_archive(file) or plain_name(file).lower() == FILE:
         return True
+    if reading.columns or is_workbook(file) or is_parquet(file) or plain_name(file).lower().startswith("events."):
+        return False
     with open_binary(file) as stream:
         start = stream.read(4096).replace(b"\0", b"")
-    has_header = re.search(rb"(?i)\b(item|movie)[ _-]?id\b", start) or plain_name(file).lower().startswith("events.")
-    return b"\t" in start and not has_header
+    has_its_width = any(line.count(b"\t") == 5 for line in start.splitlines())
+    return has_its_width and not has_header(start, EVENTS, file, reading)
 
 
 @contextmanager
@@ -76,7 +76,7 @@ def _open(file: Location) -> Iterator[IO[bytes]]:
             yield stream
             return
         try:
-            with tarfile.open(fileobj=stream, mode="r|*", bufsize=2**20) as archive:
+            with tarfile.open(fileobj=stream, mode="r|", bufsize=2**20) as archive:
                 member = next((entry for entry in archive if PurePosixPath(entry.name).name == FILE), None)
                 if not (member and member.isfile() and (content := archive.extractfile(member))):
                     raise InputError(f"{file.name} has no {FILE}.")
@@ -116,7 +116,7 @@ def _rows(file: Location, lines: list[bytes], first_line: int, bad_rows: BadRows
     is_whole = has_text & (compute.list_value_length(fields).to_numpy() == 6)
     fields = fields.filter(is_whole)
     user, timestamp, artist, title = (
-        pd.Series(pd.array(_tidy(compute.list_element(fields, column)), dtype="str"), numbers[is_whole])
+        pd.Series(pd.array(tidy_cells(compute.list_element(fields, column)), dtype="str"), numbers[is_whole])
         for column in (0, 1, 3, 5)
     )
     if user.str.startswith('"').all():  # saved again by a program that quotes every field
@@ -128,10 +128,3 @@ def _rows(file: Location, lines: list[bytes], first_line: int, bad_rows: BadRows
     # A bar in an artist's name is doubled, so that no two tracks share an id.
     item = artist.str.replace("|", "||") + " | " + title
     return pd.DataFrame({"user_id": user, "item_id": item, "timestamp": timestamp})[~is_long & ~is_blank]
-
-
-def _tidy(cells: pa.Array) -> pa.Array:
-    cells = compute.utf8_trim_whitespace(cells)
-    is_accented = compute.invert(compute.string_is_ascii(cells))
-    composed = [unicodedata.normalize("NFC", cell) for cell in cells.filter(is_accented).to_pylist()]
-    return compute.replace_with_mask(cells, is_accented, pa.array(composed, cells.type))

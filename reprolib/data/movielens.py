@@ -3,10 +3,14 @@
 from pathlib import Path
 
 from reprolib.data.downloads import download
-from reprolib.data.files import Location, find, open_folder, plain_name
+from reprolib.data.files import Location, find, is_container, open_folder, plain_name
+from reprolib.data.finding import main_table, only_table
 from reprolib.data.interactions import Source
+from reprolib.data.numbers import Style, with_points
 from reprolib.data.ratings import RatingSet, rating_set
-from reprolib.data.tables import find_table, read_headless, read_table
+from reprolib.data.reading import Reading
+from reprolib.data.sheets import Sheet
+from reprolib.data.tables import Wanted, read_attributes, read_headless, read_table
 from reprolib.errors import InputError
 from reprolib.storage import cache_dir
 
@@ -30,48 +34,44 @@ def is_downloaded(name: str) -> bool:
     return (cache_dir("downloads", "movielens") / f"{name}.zip").exists()
 
 
-def read_ratings(path: Path) -> RatingSet:
+def read_ratings(path: Path, reading: Reading | None = None) -> RatingSet:
     """``path`` is a folder, a zip, or the ratings file itself under any name. Side tables are looked for beside it."""
-    folder = open_folder(path)
-    file: Location | None = path
-    if path.is_dir() or path.suffix.lower() == ".zip":
-        file = find_table(folder, "ratings") or find(folder, "ratings.dat", "u.data")
+    folder, reading = open_folder(path), reading or Reading()
+    official = find(folder, "ratings.dat", "u.data")
+    file = main_table(path, "ratings") or official or only_table(path)
+    if official and file and is_container(path) and file.name.lower().endswith(".txt"):  # notes, or a copy
+        file = official
     if file is None:
         raise InputError(f"{path.name} has no ratings.csv, ratings.dat or u.data.")
-    name = plain_name(file).lower()
-    if name == "u.data":
-        return _read_100k(file, folder)
-    return _read_1m(file, folder) if name.endswith(".dat") else _read_tables(file, folder)
+    if not isinstance(file, Sheet) and plain_name(file).lower() == "u.data":
+        return _read_100k(file, folder, reading)
+    if not isinstance(file, Sheet) and plain_name(file).lower().endswith(".dat"):
+        return _read_1m(file, folder, reading)
+    ratings = Source(file, read_table(file, Wanted(RATING_COLUMNS, ["timestamp"]), reading))
+    users = read_attributes(path, "user_id", reading, "users")
+    return rating_set(ratings, users, read_attributes(path, "item_id", reading, "items", "movies"), reading.dates)
 
 
-def _read_tables(file: Location, folder: Location) -> RatingSet:
-    users, items = find_table(folder, "users"), find_table(folder, "items") or find_table(folder, "movies")
-    return rating_set(
-        Source(file, read_table(file, RATING_COLUMNS)),
-        Source(users, read_table(users, ["user_id"])) if users else None,
-        Source(items, read_table(items, ["item_id"])) if items else None,
-    )
+def _read_1m(file: Location, folder: Location, reading: Reading) -> RatingSet:
+    users = _side(find(folder, "users.dat"), "::", reading, "user_id", "gender", "age", "occupation", "zip")
+    items = _side(find(folder, "movies.dat"), "::", reading, "item_id", "title", "genres")
+    return rating_set(_ratings(file, "::", reading), users, items)
 
 
-def _read_1m(file: Location, folder: Location) -> RatingSet:
-    users = _side(find(folder, "users.dat"), "::", "user_id", "gender", "age", "occupation", "zip")
-    items = _side(find(folder, "movies.dat"), "::", "item_id", "title", "genres")
-    return rating_set(_ratings(file, "::"), users, items)
-
-
-def _read_100k(file: Location, folder: Location) -> RatingSet:
-    users = _side(find(folder, "u.user"), "|", "user_id", "age", "gender", "occupation", "zip")
-    items = _side(find(folder, "u.item"), "|", "item_id", "title", "released", "on video", "address", *GENRES_100K)
-    if items:
+def _read_100k(file: Location, folder: Location, reading: Reading) -> RatingSet:
+    users = _side(find(folder, "u.user"), "|", reading, "user_id", "age", "gender", "occupation", "zip")
+    columns = ("item_id", "title", "released", "on video", "address", *GENRES_100K)
+    if items := _side(find(folder, "u.item"), "|", reading, *columns):
         flags = items.table[list(GENRES_100K)] == "1"
         genres = ["|".join(flags.columns[row]) for row in flags.to_numpy(bool)]
         items = items._replace(table=items.table[["item_id", "title"]].assign(genres=genres))
-    return rating_set(_ratings(file, "\t"), users, items)
+    return rating_set(_ratings(file, "\t", reading), users, items)
 
 
-def _ratings(file: Location, separator: str) -> Source:
-    return Source(file, read_headless(file, separator, [*RATING_COLUMNS, "timestamp"], RATING_COLUMNS))
+def _ratings(file: Location, separator: str, reading: Reading) -> Source:
+    table = read_headless(file, separator, [*RATING_COLUMNS, "timestamp"], RATING_COLUMNS, reading)
+    return Source(file, table.assign(rating=with_points(table["rating"], file, Style(reading.decimal))))
 
 
-def _side(file: Location | None, separator: str, *columns: str) -> Source | None:
-    return Source(file, read_headless(file, separator, columns, columns[:1])) if file else None
+def _side(file: Location | None, separator: str, reading: Reading, *columns: str) -> Source | None:
+    return Source(file, read_headless(file, separator, columns, columns[:1], reading)) if file else None

@@ -5,7 +5,9 @@ import pandas as pd
 from reprolib.data.adoptions import OFFERED_IN, AdoptionSet, adoption_set
 from reprolib.data.files import Location, find_required, line_error
 from reprolib.data.interactions import Source
-from reprolib.data.tables import parse_numbers, read_table
+from reprolib.data.numbers import parse_numbers
+from reprolib.data.reading import Reading
+from reprolib.data.tables import Wanted, read_table
 
 COURSE = ["code_module", "code_presentation"]
 # The other columns exist only for a course that was taken, and `date_unregistration` gives its result away.
@@ -50,5 +52,5 @@ def _items(courses: pd.DataFrame) -> pd.DataFrame:
 
 def _read(folder: Location, name: str, *columns: str) -> Source:
     file = find_required(folder, name)
-    table = read_table(file, [*COURSE, *columns])
+    table = read_table(file, Wanted([*COURSE, *columns]), Reading())
     return Source(file, table.assign(item_id=table["code_module"] + "-" + table["code_presentation"]))

@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from reprolib.data.bad_rows import BadRows
-from reprolib.data.files import Location
-from reprolib.data.interactions import digest_of, only_users
+from reprolib.data.files import Named
+from reprolib.data.interactions import digest_of, numbered, only_users
+from reprolib.data.reading import Dates
 from reprolib.data.times import parse_moments
 from reprolib.errors import InputError
 
@@ -23,6 +24,10 @@ class PlaySet:
     bad_rows: BadRows
     lastfm_md5: str = ""  # of the unpacked file, if it has Last.fm's layout
 
+    @property
+    def sizes(self) -> dict[str, int]:
+        return {"users": len(self.users), "items": len(self.items), "rows": len(self.plays)}
+
     @cached_property
     def digest(self) -> str:
         return digest_of(self.users, self.items, self.plays)
@@ -32,25 +37,21 @@ class PlaySet:
         return replace(self, users=kept_users, items=items, plays=rows)
 
 
-def play_set(file: Location, table: pd.DataFrame, bad_rows: BadRows, expected: str) -> PlaySet:
+def play_set(file: Named, table: pd.DataFrame, bad_rows: BadRows, expected: str, dates: Dates = "auto") -> PlaySet:
     """From `user_id`, `item_id` and `timestamp` as text, indexed by line. ``expected`` describes a good row."""
-    time = parse_moments(table["timestamp"], file)
+    time = parse_moments(table["timestamp"], file, dates)
     is_good = ~np.isnan(time)
     bad_rows.add("bad date", table.index[~is_good])
     bad_rows.refuse_if_most(file, int(is_good.sum()), expected)
     if not is_good.any():
         raise InputError(f"{file.name} has no plays.")
-    (user, user_ids), (item, item_ids) = (_numbered(table[name], is_good) for name in ("user_id", "item_id"))
+    ids = (table[name] if is_good.all() else table[name][is_good] for name in ("user_id", "item_id"))
+    (user, user_ids), (item, item_ids) = map(numbered, ids)
     rows = _in_order(pd.DataFrame({"user": user, "item": item, "time": time[is_good]}))
     is_copy = np.logical_and.reduce([column.diff().to_numpy() == 0 for _, column in rows.items()])
     dropped = bad_rows.counts + Counter({"copy of another row": int(is_copy.sum())})
     tables = pd.DataFrame({"user_id": user_ids}), pd.DataFrame({"item_id": item_ids})
     return PlaySet(*tables, rows[~is_copy].reset_index(drop=True), dropped, bad_rows)
-
-
-def _numbered(ids: pd.Series, is_good: np.ndarray) -> tuple[np.ndarray, pd.Index]:
-    codes, distinct = pd.factorize(ids if is_good.all() else ids[is_good], sort=True)
-    return codes.astype(np.int32), distinct
 
 
 def _in_order(rows: pd.DataFrame) -> pd.DataFrame:

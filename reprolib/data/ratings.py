@@ -6,9 +6,11 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+import pyarrow
 
-from reprolib.data.interactions import Source, described, digest_of, only_users
-from reprolib.data.tables import parse_numbers
+from reprolib.data.interactions import Source, described, digest_of, numbered, only_users
+from reprolib.data.numbers import parse_numbers
+from reprolib.data.reading import Dates
 from reprolib.data.times import parse_times
 from reprolib.errors import InputError
 
@@ -20,6 +22,10 @@ class RatingSet:
     ratings: pd.DataFrame  # `user` and `item` (rows of those), `rating` and perhaps `time`, sorted by user and item
     dropped: Counter[str]
 
+    @property
+    def sizes(self) -> dict[str, int]:
+        return {"users": len(self.users), "items": len(self.items), "rows": len(self.ratings)}
+
     @cached_property
     def digest(self) -> str:
         return digest_of(self.users, self.items, self.ratings)
@@ -29,17 +35,21 @@ class RatingSet:
         return replace(self, users=kept_users, items=items, ratings=rows)
 
 
-def rating_set(ratings: Source, users: Source | None, items: Source | None) -> RatingSet:
-    """Of a user's several ratings of one item, the latest counts; at equal times, or with none, the last line."""
+def rating_set(ratings: Source, users: Source | None, items: Source | None, dates: Dates = "auto") -> RatingSet:
+    """Of a user's several ratings of one item, the latest counts; at equal times, or with none, the last line.
+
+    The table of ``ratings`` is emptied as it is read, since its text is most of the memory.
+    """
     file, table = ratings
     if table.empty:
         raise InputError(f"{file.name} has no ratings.")
-    (user, user_ids), (item, item_ids) = (pd.factorize(table[name], sort=True) for name in ("user_id", "item_id"))
-    rows = pd.DataFrame({"user": user, "item": item}, dtype=np.int32)
-    rows["rating"] = parse_numbers(table["rating"], file, "rating")
+    rows = pd.DataFrame(index=pd.RangeIndex(len(table)))
+    (rows["user"], user_ids), (rows["item"], item_ids) = (numbered(table.pop(name)) for name in ("user_id", "item_id"))
+    rows["rating"] = parse_numbers(table.pop("rating"), file, "rating")
     if "timestamp" in table and (table["timestamp"] != "").any():
-        rows["time"] = parse_times(table["timestamp"], file)
-    cell = user.astype(np.int64) * len(item_ids) + item
+        rows["time"] = parse_times(table.pop("timestamp"), file, dates)
+    pyarrow.default_memory_pool().release_unused()  # or it keeps the text's memory for itself
+    cell = rows["user"].to_numpy(np.int64) * len(item_ids) + rows["item"].to_numpy()
     order = np.lexsort((rows["time"], cell)) if "time" in rows else np.argsort(cell, kind="stable")
     latest = order[np.append(np.diff(cell[order]) != 0, True)]
     dropped = Counter({"earlier rating of the same item by the same user": len(rows) - len(latest)})

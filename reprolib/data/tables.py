@@ -1,68 +1,87 @@
-"""The user's own tables, as people and spreadsheets save them. Every value stays text."""
+"""The user's own tables, as people and programs save them. Every value stays text."""
 
-import csv
-import io
-import math
 import re
-import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
 
-import charset_normalizer
 import numpy as np
 import pandas as pd
 
+from reprolib.data import delimited, headers, sheets
 from reprolib.data.bad_rows import WRONG_WIDTH, BadRows
-from reprolib.data.files import Location, find, line_error, open_binary
+from reprolib.data.files import Location, Named, line_error, plain_name
+from reprolib.data.finding import Table, find_table
+from reprolib.data.interactions import Source
+from reprolib.data.numbers import Style, plain_attribute, with_points
+from reprolib.data.reading import Reading
+from reprolib.data.sheets import Row, Sheet
 from reprolib.errors import InputError
 
-DELIMITERS = ",;\t|"
+UNREAD_SUFFIXES = (".xls", ".ods", ".numbers")
 HEADER_SEARCH_ROWS = 20
 CHUNK_ROWS = 100_000  # held as Python strings at a time
-ALIASES = {"userid": "user_id", "itemid": "item_id", "movieid": "item_id", "movie_id": "item_id"}
 
 
-def find_table(folder: Location, name: str) -> Location | None:
-    return find(folder, f"{name}.csv", f"{name}.tsv")
+class Header(NamedTuple):
+    line: int
+    written: list[str]
+    names: list[str]  # ours
+    delimiter: str
 
 
-def read_table(file: Location, required: Sequence[str], bad_rows: BadRows | None = None) -> pd.DataFrame:
-    """Read a table whose header has the ``required`` columns, none of them blank. The index is the line number.
+class Wanted(NamedTuple):
+    required: Sequence[str]  # never blank
+    optional: Sequence[str] = ()  # like those, these may go by a usual name
 
-    A row of the wrong width, or with such a blank, is an error unless there are ``bad_rows`` to count it among.
+
+def read_table(file: Table, wanted: Wanted, reading: Reading, bad_rows: BadRows | None = None) -> pd.DataFrame:
+    """Read a table with a header. The index is the line number.
+
+    A row of the wrong width, or blank where it may not be, is an error unless there are ``bad_rows`` to count it among.
     """
-    text = _read_text(file)
-    delimiter, header_line, written = _find_header(file, text, required)
-    table = _read_rows(file, text, delimiter, header_line, len(written), bad_rows)
-    # Files that were joined end to end repeat their header.
-    suspects = table[table[0].str.lower().str.replace(r"[\s-]+", "_", regex=True) == written[0]]
-    table = table.drop([line for line, *cells in suspects.itertuples() if _column_names(cells) == written])
-    return _named(table, _usual_names(written), required, file, bad_rows)
+    header, table, form = _cells(file, wanted, reading, bad_rows)
+    if repeated := [name for name in header.written if name and header.written.count(name) > 1]:
+        raise line_error(file, header.line, f"the column {repeated[0]} appears twice")
+    renamed = [f"{old} as {new}" for old, new in zip(header.written, header.names, strict=True) if new and old != new]
+    reading.files[file.name] = ", ".join([form, *renamed])
+    reading.found.update(header.written)
+    table = _named(_without_repeated_header(table, header), header.names, wanted.required, file, bad_rows)
+    style = file, Style(reading.decimal, semicolons=header.delimiter == ";", typed=not header.delimiter)
+    if "timestamp" in table and len(wanted.required) > 1:
+        table = _with_time_of_day(table)
+    if "rating" in wanted.required:
+        table["rating"] = with_points(table["rating"], *style)
+    if len(wanted.required) == 1:  # an id, and what is known of it
+        for name in table.columns.difference([*wanted.required, *headers.LABELS]):
+            table[name] = plain_attribute(table[name], *style)
+    return table
 
 
-def read_headless(file: Location, separator: str, columns: Sequence[str], required: Sequence[str]) -> pd.DataFrame:
-    """Likewise for a file with no header and no quoting, whose ``separator`` may be several characters long."""
-    text = _read_text(file)
+def read_attributes(path: Path, key: str, reading: Reading, *names: str) -> Source | None:
+    """An optional table of users or of items."""
+    if (file := find_table(path, *names)) is None:
+        return None
+    try:
+        return Source(file, read_table(file, Wanted([key]), reading))
+    except InputError as error:
+        raise InputError(f"{error} This table is optional: rename it if it is not meant as data.") from None
+
+
+def read_headless(
+    file: Location, separator: str, columns: Sequence[str], required: Sequence[str], reading: Reading
+) -> pd.DataFrame:
+    """A file with no header and no quoting, whose ``separator`` may be several characters long."""
+    text, reading.files[file.name] = delimited.read_text(file, reading.encoding)
     if separator != "\t":
         text = text.replace(b"\t", b" ").replace(separator.encode(), b"\t")
-    return _named(_read_rows(file, text, "\t", 0, len(columns)), columns, required, file)
+    table = _collected(file, delimited.text_rows(file, text, "\t", 0), len(columns), unwrap=True)
+    return _named(table, columns, required, file)
 
 
-def parse_numbers(column: pd.Series, file: Location, what: str) -> np.ndarray:
-    distinct = column.drop_duplicates()
-    numbers = np.array([parse_number(text, file, line, what) for line, text in distinct.items()])
-    return numbers[pd.factorize(column)[0]]
-
-
-def parse_number(text: object, file: Location, line: int, what: str) -> float:
-    """A finite number with a decimal point or comma."""
-    try:
-        number = float(str(text).replace(",", "."))
-    except ValueError:
-        number = math.nan
-    if not math.isfinite(number):
-        raise line_error(file, line, f"the {what} {text!r} is not a number")
-    return number
+def has_header(start: bytes, wanted: Wanted, file: Named, reading: Reading) -> bool:
+    return _find_header(file, delimited.possible_headers(start, HEADER_SEARCH_ROWS), wanted, reading) is not None
 
 
 def unwrapped(cells: pd.Series) -> pd.Series:
@@ -71,60 +90,129 @@ def unwrapped(cells: pd.Series) -> pd.Series:
     return cells.mask(wrapped, cells.str[1:-1].str.replace('""', '"').str.strip()) if wrapped.any() else cells
 
 
-def _read_text(file: Location) -> bytes:
-    """As UTF-8, which takes the least memory."""
-    with open_binary(file) as stream:
-        decoded = charset_normalizer.from_bytes(stream.read(), cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    if decoded is None:
-        raise InputError(f"{file.name} is not text in UTF-8, UTF-16 or Windows-1252.")
-    return unicodedata.normalize("NFC", str(decoded)).encode()
+def _cells(file: Table, wanted: Wanted, reading: Reading, bad_rows: BadRows | None) -> tuple[Header, pd.DataFrame, str]:
+    """The header, the rows that are not empty in numbered columns, and what the file was read as."""
+    if isinstance(file, Sheet) or sheets.is_workbook(file):
+        sheet, header = _find_sheet(file, wanted, reading)
+        width = len(header.names)
+        rows = (
+            (line, (cells + [""] * width)[:width]) for line, cells in sheets.sheet_rows(sheet) if line > header.line
+        )
+        return header, _collected(file, rows, width), "Excel" if file is sheet else f"Excel, sheet {sheet.title}"
+    if sheets.is_parquet(file):
+        names, table, left_out = sheets.read_parquet(file)
+        without = f", without the nested {' and '.join(left_out)}" if left_out else ""
+        if not (found := _find_header(file, [("", (0, names))], wanted, reading)):
+            raise _no_header(file, wanted, ",".join(names) + without)
+        return found, _filled(table.iloc[:, : len(found.names)]), f"Parquet{without}"
+    if plain_name(file).lower().endswith(UNREAD_SUFFIXES):
+        raise InputError(f"{file.name} is in a format that is not read. Save it as .xlsx or .csv.")
+    text, encoding = delimited.read_text(file, reading.encoding)
+    if not (found := _find_header(file, delimited.possible_headers(text, HEADER_SEARCH_ROWS), wanted, reading)):
+        raise _no_header(file, wanted, text[:4096].decode(errors="ignore"))
+    lines = delimited.text_rows(file, text, found.delimiter, found.line)
+    table = _collected(file, lines, len(found.names), found.delimiter == "\t", bad_rows)
+    return found, table, f"{encoding} with {delimited.DELIMITERS[found.delimiter]}"
 
 
-def _lines(text: bytes) -> Iterator[str]:
-    return io.TextIOWrapper(io.BytesIO(text), encoding="utf-8")
+def _find_sheet(file: Table, wanted: Wanted, reading: Reading) -> tuple[Sheet, Header]:
+    found, starts = [], []
+    for sheet in [file] if isinstance(file, Sheet) else sheets.sheets_of(file):
+        rows = list(islice(sheets.sheet_rows(sheet), HEADER_SEARCH_ROWS))
+        starts += [",".join(fields) for _, fields in rows]
+        if header := _find_header(sheet, (("", row) for row in rows), wanted, reading):
+            found.append((sheet, header))
+    if not found:
+        raise _no_header(file, wanted, "\n".join(starts))
+    if len(found) > 1:
+        titles = " and ".join(sheet.title for sheet, _ in found[:2])
+        raise InputError(
+            f"{file.name}: the sheets {titles} both have the columns {', '.join(wanted.required)}. Join them, or name "
+            "the one to read after its table, such as ratings or items."
+        )
+    return found[0]
 
 
-def _read_rows(
-    file: Location, text: bytes, delimiter: str, skipped: int, width: int, bad_rows: BadRows | None = None
-) -> pd.DataFrame:
-    """The rows that are not empty, in numbered columns."""
-    # In a TSV file a quote is an ordinary character, unless a spreadsheet has wrapped a whole cell in them.
-    is_tsv = delimiter == "\t"
-    lines = islice(_lines(text), skipped, None)
-    reader = csv.reader(
-        lines, delimiter=delimiter, quotechar=None if is_tsv else '"', skipinitialspace=True, strict=True
+def _find_header(file: Named, rows: Iterable[tuple[str, Row]], wanted: Wanted, reading: Reading) -> Header | None:
+    """A title can pass for one, so of the rows with the required names, take the most exact, widest and first."""
+    found: list[tuple[tuple[bool, int], Header | InputError]] = []
+    for delimiter, (line, fields) in rows:
+        written = headers.written_names(fields)
+        merit = headers.is_exact(written, wanted.required, reading.columns), len(written)
+        try:
+            names = headers.our_names(written, *wanted, reading.columns)
+        except InputError as error:
+            found.append((merit, line_error(file, line, str(error))))
+        else:
+            found += [(merit, Header(line, written, names, delimiter))] * (set(wanted.required) <= set(names))
+    best = max(found, key=lambda candidate: candidate[0])[1] if found else None
+    if isinstance(best, InputError):
+        raise best
+    return best
+
+
+def _no_header(file: Named, wanted: Wanted, start: str) -> InputError:
+    found = f"it starts with {start.strip()[:80]!r}" if start.strip() else "it is empty"
+    return InputError(
+        f"{file.name} needs a header with the columns {', '.join(wanted.required)}, but {found}. If they go by other "
+        f"names, give those as in -p columns {wanted.required[0]}=NAME."
     )
-    chunks, cells, numbers, number = [], [], [], skipped + 1
-    try:
-        for fields in reader:
-            if len(fields) >= width and not "".join(fields[width:]).strip():
-                cells += fields[:width]
-                numbers.append(number)
-            elif "".join(fields).strip():
-                if bad_rows is None:
-                    raise line_error(file, number, f"{len(fields)} fields, where there should be {width}")
-                bad_rows.add(WRONG_WIDTH, [number])
-            number = skipped + reader.line_num + 1
+
+
+def _collected(
+    file: Named, rows: Iterator[Row], width: int, unwrap: bool = False, bad_rows: BadRows | None = None
+) -> pd.DataFrame:
+    chunks, cells, numbers = [], [], []
+    for number, fields in rows:
+        if len(fields) == width or (len(fields) > width and not "".join(fields[width:]).strip()):
+            cells += fields[:width]
+            numbers.append(number)
             if len(numbers) == CHUNK_ROWS:
-                chunks.append(_chunk(cells, numbers, width, is_tsv))
+                chunks.append(_chunk(cells, numbers, width, unwrap))
                 cells, numbers = [], []
-    except csv.Error as error:
-        raise line_error(
-            file, number, f"a quote is misplaced or never closed, or a cell is too long ({error})"
-        ) from error
-    return pd.concat([*chunks, _chunk(cells, numbers, width, is_tsv)])
+        elif "".join(fields).strip():
+            if bad_rows is None:
+                raise line_error(file, number, f"{len(fields)} fields, where there should be {width}")
+            bad_rows.add(WRONG_WIDTH, [number])
+    return pd.concat([*chunks, _chunk(cells, numbers, width, unwrap)])
 
 
 def _chunk(cells: list[str], numbers: list[int], width: int, unwrap: bool) -> pd.DataFrame:
     values = pd.Series(cells, dtype=str).str.strip()
     values = unwrapped(values) if unwrap else values
     columns = {column: values.array[column::width] for column in range(width)}
-    table = pd.DataFrame(columns, index=np.array(numbers, dtype=int))
-    return table[(table != "").any(axis=1)]
+    return _filled(pd.DataFrame(columns, index=np.array(numbers, dtype=int)))
+
+
+def _filled(table: pd.DataFrame) -> pd.DataFrame:
+    has_text = (table != "").any(axis=1)
+    return table if has_text.all() else table[has_text]
+
+
+def _without_repeated_header(table: pd.DataFrame, header: Header) -> pd.DataFrame:
+    """Files that were joined end to end repeat it."""
+    column = next(number for number, name in enumerate(header.written) if name)
+    pattern = r"[\s_-]+".join(map(re.escape, header.written[column].split("_")))
+    if not (is_suspect := table[column].str.fullmatch(pattern, case=False)).any():
+        return table
+    suspects = table[is_suspect].itertuples()
+    return table.drop([line for line, *cells in suspects if headers.written_names(cells) == header.written])
+
+
+def _with_time_of_day(table: pd.DataFrame) -> pd.DataFrame:
+    """Spreadsheets often keep it in a column beside the date."""
+    name = "time_of_day" if "time_of_day" in table else "time"
+    if (
+        name not in table
+        or not table[name].str.match(r"\d\d?:\d\d").any()
+        or table["timestamp"].str.contains(":").any()
+    ):
+        return table
+    return table.assign(timestamp=(table["timestamp"] + " " + table[name]).str.strip()).drop(columns=name)
 
 
 def _named(
-    table: pd.DataFrame, names: Sequence[str], required: Sequence[str], file: Location, bad_rows: BadRows | None = None
+    table: pd.DataFrame, names: Sequence[str], required: Sequence[str], file: Named, bad_rows: BadRows | None = None
 ) -> pd.DataFrame:
     table = table.set_axis(list(names), axis=1)
     for column in required:
@@ -134,32 +222,3 @@ def _named(
             bad_rows.add(f"blank {column}", table.index[blank])
             table = table[~blank]
     return table.drop(columns="", errors="ignore")
-
-
-def _usual_names(header: list[str]) -> list[str]:
-    names = list(header)
-    for alias, name in ALIASES.items():
-        if alias in names and name not in names:
-            names[names.index(alias)] = name
-    return names
-
-
-def _column_names(fields: Sequence[str]) -> list[str]:
-    names = [re.sub(r"[\s-]+", "_", field.strip().lower()) for field in fields]
-    while names and not names[-1]:
-        names.pop()
-    return names
-
-
-def _find_header(file: Location, text: bytes, required: Sequence[str]) -> tuple[str, int, list[str]]:
-    """The delimiter is the one that splits an early line into the required names."""
-    for number, line in enumerate(islice(_lines(text), HEADER_SEARCH_ROWS), 1):
-        for delimiter in DELIMITERS:
-            header = _column_names(next(csv.reader([line[:10_000]], delimiter=delimiter, skipinitialspace=True)))
-            if set(required) <= set(_usual_names(header)):
-                if repeated := [name for name in header if name and header.count(name) > 1]:
-                    raise line_error(file, number, f"the column {repeated[0]} appears twice")
-                return delimiter, number, header
-    start = text.lstrip()[:240].decode(errors="ignore").strip()[:60]
-    found = f"it starts with {start!r}" if start else "it is empty"
-    raise InputError(f"{file.name} needs a header with the columns {', '.join(required)}, but {found}.")

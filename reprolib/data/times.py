@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from reprolib.data.files import Location, line_error
+from reprolib.data.files import Named, line_error
+from reprolib.data.reading import Dates
 
 # As seconds this is past the year 5000, and as milliseconds it is 1973.
 MILLISECONDS_FROM = 1e11
@@ -12,14 +13,17 @@ SECONDS_FROM = 1e8
 SPREADSHEET_DAYS = (25_569, 73_051)  # from 1970 to 2100
 NUMBER = r"-?\d+(?:[.,]\d+)?(?:[eE]\+?\d\d?)?"
 LOCAL_DATE = r"^(\d{1,2})[./-](\d{1,2})[./-](\d{4})\b"
+SHORT_YEAR = r"^(\d{1,2}[./-]\d{1,2}[./-])(\d\d)\b"
+HALF_DAY = "[ \N{NARROW NO-BREAK SPACE}]*[ap][.]?m[.]?$"
+SAY_WHICH = "say which with -p dates day-first or -p dates month-first"
 COMPACT_DATE = r"(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])"
 DOUBTFUL_SHARE = 0.01  # more is how the file was written, and no stray row
 CHUNK_ROWS = 500_000  # pandas parses dates from Python strings
 
 
-def parse_times(column: pd.Series, file: Location) -> np.ndarray:
+def parse_times(column: pd.Series, file: Named, dates: Dates = "auto") -> np.ndarray:
     """Seconds since 1970, from epoch seconds or milliseconds or from dates. A date with no zone is taken as UTC."""
-    seconds, is_number, doubts = _parse(column)
+    seconds, is_number, doubts = _parse(column, dates)
     doubts["is neither a date such as 2024-01-31 14:00 nor seconds since 1970"] = np.isnan(seconds)
     if not is_number.all():
         is_small = is_number & (np.abs(seconds) < SECONDS_FROM)
@@ -30,9 +34,9 @@ def parse_times(column: pd.Series, file: Location) -> np.ndarray:
     return seconds
 
 
-def parse_moments(column: pd.Series, file: Location) -> np.ndarray:
+def parse_moments(column: pd.Series, file: Named, dates: Dates = "auto") -> np.ndarray:
     """Likewise where the gaps matter and not only the order. NaN marks what is no moment, or a doubtful few."""
-    seconds, is_number, doubts = _parse(column)
+    seconds, is_number, doubts = _parse(column, dates)
     for cause, doubtful in doubts.items():
         if doubtful.sum() > DOUBTFUL_SHARE * len(column):
             raise _fault(column, doubtful, file, cause)
@@ -48,22 +52,42 @@ def parse_moments(column: pd.Series, file: Location) -> np.ndarray:
     return seconds
 
 
-def _parse(column: pd.Series) -> tuple[np.ndarray, np.ndarray, dict[str, np.ndarray]]:
+def _parse(column: pd.Series, dates: Dates) -> tuple[np.ndarray, np.ndarray, dict[str, np.ndarray]]:
     """The seconds or NaN, which of them were written as numbers, and which are in doubt for what cause."""
+    if column.str.fullmatch(r"\d{1,18}").all():  # the commonest form, which needs none of the rest
+        return _from_epochs(column), np.ones(len(column), bool), {}
+    column, afternoon = _on_24_hours(column)
+    if dates != "auto":  # else the year could come first
+        column = column.str.replace(r"^(\d{1,2}[./-]\d{1,2}[./-])([7-9]\d)\b", r"\g<1>19\2", regex=True)
+        column = column.str.replace(SHORT_YEAR, r"\g<1>20\2", regex=True)
     is_number, is_local = column.str.fullmatch(NUMBER).to_numpy(), column.str.match(LOCAL_DATE).to_numpy()
     # pandas would also take "now", and a month with no day.
     is_iso = column.str.match(r"\d{4}(?:\D\d\d?\D\d|\d{4})").to_numpy() & ~is_number
     seconds, is_unclear = np.full(len(column), np.nan), np.zeros(len(column), bool)
-    epochs = column[is_number].str.replace(",", ".").astype("float64[pyarrow]").to_numpy(float)
-    seconds[is_number] = np.where(np.abs(epochs) < MILLISECONDS_FROM, epochs, epochs / 1000)
+    seconds[is_number] = _from_epochs(column[is_number].str.replace(",", "."))
     seconds[is_iso] = _parse_iso(column if is_iso.all() else column[is_iso])
-    seconds[is_local], is_unclear[is_local] = _parse_local(column[is_local])
+    seconds[is_local], is_unclear[is_local] = _parse_local(column[is_local], dates)
     is_rounded = column.str.fullmatch(r"\d[.,]\d{0,5}[eE]\+\d+").to_numpy()
+    has_short_year = column.str.match(SHORT_YEAR).to_numpy()
     doubts = {
         "was rounded by a spreadsheet; save the column with all its digits": is_rounded,
-        "could be day or month first; write dates as 2024-01-31": is_unclear,
+        f"could be day or month first; {SAY_WHICH}": is_unclear,
+        f"has a short year, and could start with the day or the month; {SAY_WHICH}": has_short_year,
     }
-    return seconds, is_number, doubts
+    return seconds + afternoon, is_number, doubts
+
+
+def _from_epochs(column: pd.Series) -> np.ndarray:
+    epochs = column.astype("float64[pyarrow]").to_numpy(float)
+    return np.where(np.abs(epochs) < MILLISECONDS_FROM, epochs, epochs / 1000)
+
+
+def _on_24_hours(column: pd.Series) -> tuple[pd.Series, np.ndarray | float]:
+    """Without AM and PM, and the seconds that they add."""
+    if not (is_marked := column.str.contains(rf"(?i)[ T](?:0?\d|1[0-2]):[\d:.]+{HALF_DAY}")).any():
+        return column, 0.0
+    plain = column.str.replace(f"(?i){HALF_DAY}", "", regex=True).str.replace(r"([ T])12:", r"\g<1>00:", regex=True)
+    return column.mask(is_marked, plain), 43_200.0 * (is_marked & column.str.contains(r"(?i)p\.?m\.?$")).to_numpy()
 
 
 def _parse_iso(column: pd.Series) -> np.ndarray:
@@ -75,15 +99,17 @@ def _parse_iso(column: pd.Series) -> np.ndarray:
     return seconds
 
 
-def _parse_local(column: pd.Series) -> tuple[np.ndarray, np.ndarray]:
+def _parse_local(column: pd.Series, dates: Dates) -> tuple[np.ndarray, np.ndarray]:
     """The reading that fits more of the dates, and where the other fits as well and differs."""
     readings = [_parse_iso(column.str.replace(LOCAL_DATE, order, regex=True)) for order in (r"\3-\2-\1", r"\3-\1-\2")]
     day_first, month_first = readings
+    if dates != "auto":
+        return day_first if dates == "day-first" else month_first, np.zeros(len(column), bool)
     are_read = ~np.isnan(day_first)
     is_unclear = (are_read != np.isnan(month_first)).all() & are_read & (day_first != month_first)
     return min(readings, key=lambda reading: np.isnan(reading).sum()), is_unclear
 
 
-def _fault(column: pd.Series, faulty: np.ndarray, file: Location, cause: str) -> Exception:
+def _fault(column: pd.Series, faulty: np.ndarray, file: Named, cause: str) -> Exception:
     row = int(faulty.argmax())
     return line_error(file, column.index[row], f"the timestamp {column.iloc[row]!r} {cause}")

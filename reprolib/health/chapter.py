@@ -8,16 +8,18 @@ import pandas as pd
 
 from reprolib.data.adoptions import AdoptionSet
 from reprolib.errors import InputError
-from reprolib.health import claims, datasets, inspection, measures, worlds
+from reprolib.health import claims, datasets, inspection, measures, serving, worlds
 from reprolib.health.experiment import Experiment
 from reprolib.health.fields import MAX_FIELDS
 from reprolib.health.parameters import LIMITS, HealthParameters
 from reprolib.health.protocol import Protocol, Stage
 from reprolib.health.simulator import simulate
-from reprolib.study.chapter import BaseChapter
+from reprolib.seeds import derive_seed
+from reprolib.study.chapter import BaseChapter, Headline
 from reprolib.study.claims import Claim, Finding
 from reprolib.study.fingerprint import fingerprint
 from reprolib.study.parallel import in_parallel
+from reprolib.study.refits import Refit
 from reprolib.study.results import Results, Run
 
 LITERAL = "last-outcome=literal"
@@ -33,9 +35,10 @@ class Chapter(BaseChapter[AdoptionSet]):
     own_tables = ("calibration",)
     protocol_needs = claims.PROTOCOL_NEEDS
     claims = claims.CLAIMS
+    headlines = (Headline("auc", "popularity"),)
 
     def __init__(self, parameters: HealthParameters) -> None:
-        dataset, self.truth = datasets.load(parameters)
+        dataset, self.truth = datasets.load_with_truth(parameters)
         super().__init__(parameters, dataset)
         self.check_folder()
         self.dials, self.used, limits = parameters.dials, dataset.content, LIMITS[self.profile]
@@ -137,6 +140,13 @@ class Chapter(BaseChapter[AdoptionSet]):
         rows = {"users_with_rows": len(users), "rows": len(stage.training.examples.adopted) + len(stage.held.adopted)}
         data = {"digest": whole.digest, "dropped": dict(whole.dropped)} | rows
         return {"budget": {"users": self.max_users, "epochs": self.experiment.epochs}, "data": data}
+
+    def refit(self, model: str) -> Refit:
+        """Under `paper` where it can be: its negatives are uniform, as the candidates of a whole catalogue are."""
+        data = self.used if self.main in self.with_outcomes else self.used.without_outcomes()
+        running = derive_seed(self.parameters.seed, "model", 0), self.parameters.torch_device
+        chosen = self.experiment.chosen(self.tuned(model))
+        return Refit(serving.refit, (data,), data.digest, (self.main, *chosen, *running))
 
     def unit_ids(self) -> pd.Series:
         return self.used.users["user_id"]

@@ -7,13 +7,14 @@ from typing import NamedTuple
 from reprolib.data import movielens
 from reprolib.data.adoptions import AdoptionSet, from_ratings, read_adoptions
 from reprolib.data.coat import read_coat
-from reprolib.data.files import find, name_of, open_folder, plain_name
+from reprolib.data.files import find, is_container, name_of, open_folder
+from reprolib.data.finding import find_table, main_table, only_table
 from reprolib.data.oulad import read_oulad
-from reprolib.data.tables import find_table
+from reprolib.data.reading import Reading
 from reprolib.errors import InputError
 from reprolib.health.parameters import HealthParameters
 from reprolib.health.simulator import Dials, Size, Truth, simulate
-from reprolib.study.chapter import Dataset
+from reprolib.study.dataset import Dataset
 from reprolib.study.parameters import existing_path, under_data_root
 
 SIZES = {
@@ -27,7 +28,6 @@ KNOWN = {
     "137b1062f1d3494c": "oulad",
     "9042d45177677d87": "coat",
 }
-RATING_FILES = ("ratings.csv", "ratings.tsv", "ratings.dat", "u.data")
 
 
 class Community(NamedTuple):
@@ -41,8 +41,12 @@ class Community(NamedTuple):
             return read(Path(folder)), truth
 
 
-def load(parameters: HealthParameters) -> tuple[Dataset[AdoptionSet], Truth | None]:
-    data = parameters.asked_data
+def load(parameters: HealthParameters) -> Dataset[AdoptionSet]:
+    return load_with_truth(parameters)[0]
+
+
+def load_with_truth(parameters: HealthParameters) -> tuple[Dataset[AdoptionSet], Truth | None]:
+    data, reading = parameters.asked_data, parameters.reading()
     if data == "auto":  # the paper's data is not public, and MovieLens stands in for most claims
         data = under_data_root("ml-1m.zip", "ml-1m") or ("ml-1m" if movielens.is_downloaded("ml-1m") else "demo")
     if data in SIZES:
@@ -52,24 +56,24 @@ def load(parameters: HealthParameters) -> tuple[Dataset[AdoptionSet], Truth | No
         raise InputError("personal_effect and self_selection are dials of the simulator: set data to simulated.")
     names = [*movielens.CHECKSUMS, "simulated"]
     path = movielens.fetch(data) if data in movielens.CHECKSUMS else existing_path(data, names)
-    content = read(path)
+    content = read(path, reading)
     if known := KNOWN.get(content.digest[:16]):
-        return Dataset(known, "stand-in", data, content), None
-    return Dataset(name_of(path, "adoptions", "ratings", "u"), "own", data, content), None
+        return Dataset(known, "stand-in", data, content, reading), None
+    return Dataset(name_of(path, "adoptions", "ratings", "u"), "own", data, content, reading), None
 
 
-def read(path: Path) -> AdoptionSet:
+def read(path: Path, reading: Reading | None = None) -> AdoptionSet:
     """``path`` is a folder or zip, or a table of adoptions under any name."""
-    folder = open_folder(path)
-    if path.is_file() and path.suffix.lower() != ".zip":
-        is_ratings = plain_name(path).lower() in RATING_FILES
-        return from_ratings(movielens.read_ratings(path)) if is_ratings else read_adoptions(path, folder)
-    if file := find_table(folder, "adoptions"):
-        return read_adoptions(file, folder)
-    if find(folder, "studentInfo.csv"):
+    folder, reading = open_folder(path), reading or Reading()
+    is_ratings = not is_container(path) and path.name.lower().startswith(("ratings.", "u.data"))
+    if not is_ratings and (file := main_table(path, "adoptions")):
+        return read_adoptions(file, path, reading)
+    if not is_ratings and find(folder, "studentInfo.csv"):
         return read_oulad(folder)
-    if find(folder, "train.ascii"):
+    if not is_ratings and find(folder, "train.ascii"):
         return read_coat(folder)
-    if find(folder, *RATING_FILES):
-        return from_ratings(movielens.read_ratings(path))
+    if is_ratings or find_table(path, "ratings") or find(folder, "ratings.dat", "u.data"):
+        return from_ratings(movielens.read_ratings(path, reading))
+    if file := only_table(path):
+        return read_adoptions(file, path, reading)
     raise InputError(f"{path.name} has no adoptions.csv, and is not MovieLens, OULAD or Coat.")

@@ -1,7 +1,6 @@
 """Frozen text and image encoders from transformers, with features cached by content."""
 
 import hashlib
-import io
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -12,9 +11,9 @@ from typing import Any
 import numpy as np
 import torch
 import transformers
-from PIL import Image, ImageOps
 
-from reprolib.data.files import Location, open_binary
+from reprolib.data.files import Location
+from reprolib.data.photos import open_photo, read_bytes
 from reprolib.errors import InputError
 from reprolib.progress import progress
 from reprolib.storage import cache_dir
@@ -55,14 +54,14 @@ def encode_photos(photos: Sequence[Location], encoder: str, device: str) -> np.n
     load_model = cache(lambda: _model(encoder, device))
 
     def encode(rows: list[int]) -> torch.Tensor:
-        batch = processor([_open_photo(photos[row]) for row in rows], return_tensors="pt").to(device)
+        batch = processor([open_photo(photos[row]) for row in rows], return_tensors="pt").to(device)
         pixels = batch["pixel_values"].contiguous(memory_format=torch.channels_last)
         # Not pooler_output: some checkpoints lack the pooler's weights, which would then be random.
         with _using(encoder):
             hidden = load_model()(pixel_values=pixels).last_hidden_state
         return hidden.mean(dim=(2, 3) if hidden.ndim == 4 else 1)
 
-    keys = [hashlib.sha256(_read(photo)).digest() for photo in photos]
+    keys = [hashlib.sha256(read_bytes(photo)).digest() for photo in photos]
     return _cached(f"image-{_identity(encoder)}", keys, range(len(photos)), encode, "Encoding photos")
 
 
@@ -70,7 +69,7 @@ def _cached(
     store: str, keys: list[bytes], order: Sequence[int], encode: Callable[[list[int]], torch.Tensor], description: str
 ) -> np.ndarray:
     """Encode what the store lacks. Each batch is a transaction, so a killed run resumes after its last one."""
-    with closing(sqlite3.connect(cache_dir("features") / f"{store}.sqlite", timeout=600)) as database:
+    with _database(cache_dir("features") / f"{store}.sqlite") as database:
         database.execute("CREATE TABLE IF NOT EXISTS features (key BLOB PRIMARY KEY, vector BLOB)")
         stored = {key for (key,) in database.execute("SELECT key FROM features")}
         missing = list({keys[row]: row for row in order if keys[row] not in stored}.values())
@@ -83,6 +82,15 @@ def _cached(
                 database.executemany("INSERT OR IGNORE INTO features VALUES (?, ?)", records)
         blobs = (database.execute("SELECT vector FROM features WHERE key = ?", (key,)).fetchone()[0] for key in keys)
         return np.stack([np.frombuffer(blob, "<f4") for blob in blobs])
+
+
+@contextmanager
+def _database(file: Path) -> Iterator[sqlite3.Connection]:
+    try:
+        with closing(sqlite3.connect(file, timeout=600)) as database:
+            yield database
+    except sqlite3.DatabaseError as error:
+        raise InputError(f"Could not use the cached features in {file}: {error}.") from error
 
 
 def _identity(encoder: str) -> str:
@@ -121,15 +129,3 @@ def _model(encoder: str, device: str) -> Any:
     with _using(encoder):
         model = transformers.AutoModel.from_pretrained(encoder, dtype=torch.float32, use_safetensors=True)
     return model.to(device).eval()
-
-
-def _read(photo: Location) -> bytes:
-    with open_binary(photo) as stream:
-        return stream.read()
-
-
-def _open_photo(photo: Location) -> Image.Image:
-    try:
-        return ImageOps.exif_transpose(Image.open(io.BytesIO(_read(photo)))).convert("RGB")
-    except (OSError, Image.DecompressionBombError) as error:
-        raise InputError(f"The photo {photo.name} is damaged, too large or not an image.") from error

@@ -3,6 +3,8 @@
 import torch
 from torch import Tensor, nn
 
+from reprolib.models.state import State, with_weights
+
 
 class RankingNetwork(nn.Module):
     """Learns a correction to the first feature, so that with no lessons it keeps that order."""
@@ -21,3 +23,14 @@ class RankingNetwork(nn.Module):
     def forward(self, features: Tensor) -> Tensor:
         standard = (features - self.mean) / self.deviation
         return standard[..., 0] + self.layers(standard)[..., 0]
+
+
+def state_of(network: RankingNetwork) -> State:
+    return {"mean": network.mean, "deviation": network.deviation, "weights": network.state_dict()}
+
+
+def from_state(state: State) -> RankingNetwork:
+    hidden, width = state["weights"]["layers.0.weight"].shape
+    network = with_weights(RankingNetwork(torch.zeros(0, width), hidden), state["weights"])
+    network.mean, network.deviation = torch.as_tensor(state["mean"]), torch.as_tensor(state["deviation"])
+    return network

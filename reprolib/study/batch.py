@@ -11,9 +11,11 @@ import yaml
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
 from reprolib.errors import InputError
-from reprolib.storage import write_files
+from reprolib.storage import user_path, write_files
 
-NOTEBOOKS = Path(__file__).parents[2] / "notebooks"
+PACKAGE = Path(__file__).parents[1]
+# A wheel has them inside the package, and a checkout beside it.
+NOTEBOOKS = PACKAGE / "notebooks" if (PACKAGE / "notebooks").is_dir() else PACKAGE.parent / "notebooks"
 
 
 class Entry(BaseModel):
@@ -32,7 +34,7 @@ class Entry(BaseModel):
 def read_study(file: Path) -> list[Entry]:
     try:
         return TypeAdapter(list[Entry]).validate_python(yaml.safe_load(file.read_bytes()))
-    except (OSError, yaml.YAMLError) as error:
+    except (OSError, yaml.YAMLError, RecursionError) as error:
         raise InputError(f"Could not read {file}: {error}") from error
     except ValidationError as error:
         fault = error.errors()[0]
@@ -44,7 +46,7 @@ def read_study(file: Path) -> list[Entry]:
 
 def run_entry(entry: Entry, folder: Path) -> None:
     """Write ``results/<chapter>/<name>/`` and ``chapters/<chapter>/<name>.ipynb`` under ``folder``."""
-    parameters = entry.parameters | {"results_dir": f"results/{entry.chapter}/{entry.name}"}
+    parameters = {"save_models": False} | entry.parameters | {"results_dir": f"results/{entry.chapter}/{entry.name}"}
     notebook = execute(NOTEBOOKS / f"{entry.chapter}.ipynb", parameters, folder)
     title, rest = notebook.cells[0].source.split("\n", 1)
     notebook.cells[0].source = f"{title} on {entry.name}\n{rest}"
@@ -55,13 +57,13 @@ def execute(file: Path, parameters: dict[str, Any], working_folder: Path) -> nbf
     """Run a notebook with papermill, and drop its records of this machine's paths and times."""
     for name in ("REPROLIB_DATA", "REPROLIB_CACHE"):
         if os.environ.get(name):  # the kernel starts in another folder
-            os.environ[name] = str(Path(os.environ[name]).expanduser().resolve())
+            os.environ[name] = str(user_path(os.environ[name]).resolve())
     with tempfile.TemporaryDirectory() as scratch:
         output = Path(scratch, "out.ipynb")
         try:
             papermill.execute_notebook(file.resolve(), output, parameters, cwd=working_folder)
         except papermill.PapermillExecutionError as error:
-            if error.ename == InputError.__name__:
+            if error.ename in (InputError.__name__, OSError.__name__, PermissionError.__name__):
                 raise InputError(error.evalue) from None
             raise
         notebook = nbformat.read(output, as_version=4)
@@ -73,4 +75,8 @@ def execute(file: Path, parameters: dict[str, Any], working_folder: Path) -> nbf
 
 
 def save(notebook: nbformat.NotebookNode, file: Path) -> None:
-    write_files(file.parent, {file.name: f"{nbformat.writes(notebook)}\n".encode()})
+    write_files(file.parent, {file.name: notebook_bytes(notebook)})
+
+
+def notebook_bytes(notebook: nbformat.NotebookNode) -> bytes:
+    return f"{nbformat.writes(notebook)}\n".encode()

@@ -21,10 +21,13 @@ class Finished(NamedTuple):
     seconds: float  # of CPU time that the work took when it was done
 
 
+def key_name(key: Any) -> str:
+    return hashlib.sha256(json.dumps([key, VERSIONS], sort_keys=True).encode()).hexdigest()
+
+
 def cached(key: Any, compute: Callable[[], pd.DataFrame]) -> Finished:
     """Return the table stored under ``key``, any JSON value, computing it first if need be."""
-    name = hashlib.sha256(json.dumps([key, VERSIONS], sort_keys=True).encode()).hexdigest() + ".parquet"
-    folder = cache_dir("runs")
+    folder, name = cache_dir("runs"), f"{key_name(key)}.parquet"
     if not (folder / name).exists():
         start = time.process_time()
         table = compute()

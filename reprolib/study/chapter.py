@@ -3,31 +3,35 @@
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, NamedTuple
 
 import pandas as pd
 
+from reprolib.models.state import SUFFIXES
+from reprolib.progress import progress
+from reprolib.storage import MODELS_FOLDER
 from reprolib.study import claims, result_files
 from reprolib.study.claims import Claim, Finding
+from reprolib.study.dataset import Content, Dataset
 from reprolib.study.parameters import BUDGETS, Parameters
-from reprolib.study.results import Results
+from reprolib.study.refits import Refit, model_files
+from reprolib.study.results import Results, Run
 
-Content = TypeVar("Content")
 
+class Headline(NamedTuple):
+    """What the best model is named by."""
 
-@dataclass(frozen=True)
-class Dataset(Generic[Content]):
-    name: str
-    evidence: str
-    data: str  # the value of the parameter that selects it, never "auto"
-    content: Content
+    metric: str
+    baseline: str  # the simplest
+    lower_is_better: bool = False
 
 
 class BaseChapter(ABC, Generic[Content]):
     name: ClassVar[str]
     claims: ClassVar[Sequence[Claim]]
+    headlines: ClassVar[Sequence[Headline]]
     own_tables: ClassVar[tuple[str, ...]] = ()  # attributes that are saved beside the standard files
     protocol_needs: ClassVar[Mapping[str, str]] = {}
     paper_form: ClassVar[str] = "{:.2%}"  # how the claims' paper values are written
@@ -38,8 +42,8 @@ class BaseChapter(ABC, Generic[Content]):
         self.parameters, self.dataset = parameters, dataset
         self.profile = parameters.profile_for(dataset.evidence)
         self.budget = BUDGETS[self.profile]
-        automatic = Path("results", self.name, dataset.name)
-        self.folder = automatic if parameters.results_dir == "auto" else Path(parameters.results_dir).expanduser()
+        self.folder = parameters.folder(self.name, dataset.name)
+        self.saved_models = [self.name, "recommended"] if parameters.save_models else []
 
     @property
     @abstractmethod
@@ -59,6 +63,15 @@ class BaseChapter(ABC, Generic[Content]):
     @abstractmethod
     def unit_ids(self) -> pd.Series: ...
 
+    @abstractmethod
+    def refit(self, model: str) -> Refit:
+        """How to train the paper's model, or `recommended`, on all the data with its tuned settings."""
+
+    @property
+    def strictest(self) -> str:
+        """Of the protocols that were run, the one most like real use."""
+        return "strict" if any(run.protocol == "strict" for run in self.results.tuning) else "paper"
+
     @property
     def is_capped(self) -> bool:
         return self.used is not self.dataset.content
@@ -72,7 +85,9 @@ class BaseChapter(ABC, Generic[Content]):
         return ["Preview: quick profile."] if self.profile == "quick" else []
 
     def check_folder(self) -> None:
-        result_files.check_folder(self.folder, ["claims", "comparisons", *self.own_tables])
+        tables = [f"{table}.csv" for table in ("claims", "comparisons", *self.own_tables)]
+        models = [f"{MODELS_FOLDER}/{model}{suffix}" for model in self.saved_models for suffix in SUFFIXES]
+        result_files.check_folder(self.folder, tables + models)
 
     def findings(self, claim: Claim, protocol: str, recipe: str) -> list[Finding]:
         needs = claim.needs | {need for name, need in self.protocol_needs.items() if name == protocol}
@@ -95,7 +110,21 @@ class BaseChapter(ABC, Generic[Content]):
     def save(self) -> list[str]:
         tables = dict(zip(("claims", "comparisons"), self.judge(), strict=True))
         tables |= {name: getattr(self, name) for name in self.own_tables}
-        return result_files.write_run(self.folder, self.results, self._manifest(), tables, self.unit_ids())
+        models: dict[str, bytes] = {}
+        for model in progress(self.saved_models, "Refitting on all the data", unit=" models"):
+            models |= model_files(self.name, model, self.refit(model))
+        return result_files.write_run(self.folder, self.results, self._manifest(), tables, self.unit_ids(), models)
+
+    def best(self, headline: Headline) -> dict[str, Any]:
+        """The tuned model with the best test figure, and its margin over the baseline, which wins a tie."""
+        results, metric, baseline = self.results, headline.metric, Run(self.strictest, "tuned", headline.baseline)
+        rows = results.select(protocol=[baseline.protocol], recipe=["tuned"], metric=[metric])
+        means = rows.set_index("model")["mean"].sort_index(key=lambda names: names != baseline.model, kind="stable")
+        model = means.idxmin() if headline.lower_is_better else means.idxmax()
+        margin = results.difference(baseline._replace(model=model), baseline, metric)
+        figures = zip(("mean", "margin", "low", "high"), (means[model], margin.mean, *margin.interval()), strict=True)
+        labels = {"metric": metric, "protocol": baseline.protocol, "model": model, "baseline": baseline.model}
+        return labels | {name: round(float(figure), 6) for name, figure in figures}
 
     def _manifest(self) -> dict[str, Any]:
         results, device, details = self.results, self.parameters.torch_device, self.details()
@@ -112,7 +141,9 @@ class BaseChapter(ABC, Generic[Content]):
             "evidence": self.evidence,
             "parameters": used,
             "budget": self.budget._asdict() | details["budget"],
-            "data": details["data"] | sizes | {"has": sorted(self.available())},
+            "data": details["data"] | sizes | {"has": sorted(self.available()), "files": self.dataset.reading.files},
+            "best": [self.best(headline) for headline in self.headlines],
+            "saved_models": self.saved_models,
             "device": device,
             "seconds": round(time.perf_counter() - self.started),
             "cpu_seconds": round(repeats + sum(tuned.seconds for tuned in results.tuning.values())),

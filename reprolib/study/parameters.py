@@ -1,17 +1,19 @@
 """The parameters that every chapter takes, validated before any work starts."""
 
 import ast
-import difflib
+import json
 import os
 import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Self
 
-import torch
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
-from reprolib.errors import InputError
+from reprolib.data.headers import parse_columns
+from reprolib.data.reading import Dates, Decimal, Reading
+from reprolib.errors import InputError, choices
+from reprolib.storage import user_path
 
 Profile = Literal["quick", "standard", "full"]
 
@@ -37,6 +39,32 @@ class Parameters(BaseModel):
     seed: int = Field(0, ge=0, strict=True)
     device: str = "auto"
     results_dir: str = "auto"
+    save_models: bool = True
+    encoding: str = "auto"
+    columns: str = "auto"
+    dates: Dates = "auto"
+    decimal: Decimal = "auto"
+
+    @field_validator("encoding")
+    @classmethod
+    def _encoding_exists(cls, encoding: str) -> str:
+        try:
+            "a".encode("utf-8" if encoding == "auto" else encoding)
+        except LookupError:
+            raise ValueError("should be 'auto', or an encoding such as 'cp1251', 'gbk' or 'shift_jis'") from None
+        return encoding
+
+    @field_validator("columns", mode="before")
+    @classmethod
+    def _columns_are_pairs(cls, columns: Any) -> Any:
+        """A study file, or JSON on a command line, gives them as a mapping."""
+        if isinstance(columns, str) and columns.startswith("{"):
+            columns = json.loads(columns)
+        if isinstance(columns, Mapping):
+            columns = ",".join(f"{ours}={theirs}" for ours, theirs in columns.items())
+        if isinstance(columns, str) and columns != "auto":
+            parse_columns(columns)
+        return columns
 
     @field_validator("device")
     @classmethod
@@ -45,17 +73,19 @@ class Parameters(BaseModel):
             return device
         if not (match := re.fullmatch(r"cuda(?::(\d+))?", device)):
             raise ValueError("should be 'auto', 'cpu', 'cuda' or 'cuda:N'")
+        import torch  # which reading data does not wait for
+
         if int(match[1] or 0) >= torch.cuda.device_count():
             raise ValueError(f"this machine has {torch.cuda.device_count()} CUDA devices; use 'cpu'")
         return device
 
     @classmethod
-    def checked(cls, values: Mapping[str, Any]) -> Self:
+    def checked(cls, values: Mapping[str, Any], as_text: bool = False) -> Self:
         for name in values:
             if name not in cls.model_fields:
                 raise InputError(f"There is no parameter {name!r}. {choices(name, cls.model_fields)}")
         try:
-            return cls(**values)
+            return cls.model_validate_strings(values) if as_text else cls(**values)
         except ValidationError as error:
             fault = error.errors()[0]
             cause = fault["msg"].removeprefix("Value error, ").removeprefix("Input ")
@@ -75,6 +105,13 @@ class Parameters(BaseModel):
         # Set by the notebook tests, which must run on demo data whatever the machine holds.
         return "demo" if self.data == "auto" and os.environ.get("REPROLIB_AUTO_IS_DEMO") else self.data
 
+    def reading(self) -> Reading:
+        columns = {} if self.columns == "auto" else parse_columns(self.columns)
+        return Reading(self.encoding, columns, self.dates, self.decimal)
+
+    def folder(self, chapter: str, dataset: str) -> Path:
+        return Path("results", chapter, dataset) if self.results_dir == "auto" else user_path(self.results_dir)
+
     def profile_for(self, evidence: str) -> Profile:
         if self.profile != "auto":
             return self.profile
@@ -86,23 +123,17 @@ class Parameters(BaseModel):
         return "cpu" if self.device == "auto" else self.device
 
 
-def choices(given: str, allowed: Iterable[str]) -> str:
-    allowed = list(allowed)
-    close = difflib.get_close_matches(given, allowed, n=1)
-    return (f"Did you mean {close[0]!r}? " if close else "") + f"Allowed: {', '.join(allowed)}."
-
-
 def data_root() -> Path | None:
     """The folder that ``REPROLIB_DATA`` names."""
     name = os.environ.get("REPROLIB_DATA")
-    if name and not Path(name).expanduser().is_dir():
+    if name and not user_path(name).is_dir():
         raise InputError(f"REPROLIB_DATA is {name}, which is not a folder.")
-    return Path(name).expanduser() if name else None
+    return user_path(name) if name else None
 
 
 def data_path(text: str) -> Path:
     """A relative path is looked for in the working folder, then under ``REPROLIB_DATA``."""
-    path = Path(text).expanduser()
+    path = user_path(text)
     if not path.exists() and (root := data_root()) and (root / path).exists():
         return root / path
     return path

@@ -33,8 +33,10 @@ def banner(chapter: BaseChapter, subset: str, real_data: str, caveat: str = "") 
         facts.append("A quick run is a preview: its models are undertrained.")
     if chapter.is_capped:
         facts.append(f"To fit the budget it uses {subset}.")
+    if chapter.evidence == "own":
+        facts += [f"{name} was read as {form}." for name, form in chapter.dataset.reading.files.items()]
     headline = "Demo data: no evidence" if is_demo else f"Data: {chapter.dataset.name}. Evidence: {chapter.evidence}"
-    command = f"papermill notebooks/{chapter.name}.ipynb out.ipynb {real_data}" if is_demo else ""
+    command = f"reprolib run {chapter.name} {real_data}" if is_demo else ""
     return display.notice(headline, " ".join(facts), caveat or EVIDENCE[chapter.evidence], command=command)
 
 

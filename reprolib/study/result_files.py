@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 import platform
 import subprocess
 from collections.abc import Iterable, Mapping
@@ -14,8 +15,10 @@ import numpy as np
 import pandas as pd
 
 from reprolib.errors import InputError
-from reprolib.storage import write_files
+from reprolib.models.state import SUFFIXES
+from reprolib.storage import MODELS_FOLDER, write_files
 from reprolib.study.cache import VERSIONS
+from reprolib.study.csv_output import csv_bytes
 from reprolib.study.results import Results, Run
 
 FORMAT = 1
@@ -23,37 +26,42 @@ STANDARD_FILES = ("manifest.json", "metrics.csv", "intervals.csv", "trials.csv",
 TEXT_COLUMNS = ("dataset", "setting", "slice", "note", "missing")
 
 
-def check_folder(folder: Path, tables: Iterable[str]) -> None:
-    """Refuse a folder in which the standard files, or a chapter's ``tables``, would replace files that no run wrote."""
-    names = {*STANDARD_FILES, *(f"{table}.csv" for table in tables)}
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        foreign = [entry.name for entry in folder.iterdir() if entry.name in names]
-    except OSError as error:
-        raise InputError(f"results_dir cannot be {folder}: {error.strerror}.") from error
+def check_folder(folder: Path, others: Iterable[str]) -> None:
+    """Refuse a folder in which the standard files, or the ``others``, would replace files that no run wrote."""
+    names = [*STANDARD_FILES, *others]
+    for place in {(folder / name).parent for name in names}:
+        nearest = next(path for path in (place, *place.absolute().parents) if os.path.lexists(path))
+        if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+            raise InputError(f"results_dir cannot be {folder}: {nearest} is not a folder that can be written to.")
+    foreign = [name for name in names if os.path.lexists(folder / name)]
     if foreign and not _holds_a_run(folder):
         raise InputError(f"{folder} holds {min(foreign)}, which no run wrote. Choose another results_dir.")
 
 
 def write_run(
-    folder: Path, results: Results, manifest: Mapping[str, Any], tables: Mapping[str, pd.DataFrame], unit_ids: pd.Series
+    folder: Path,
+    results: Results,
+    manifest: Mapping[str, Any],
+    tables: Mapping[str, pd.DataFrame],
+    unit_ids: pd.Series,
+    models: Mapping[str, bytes],
 ) -> list[str]:
-    """Write the files that every chapter has, and its own ``tables``. Returns their names."""
-    check_folder(folder, tables)
+    """Write the files that every chapter has, its own ``tables`` and its ``models``. Returns their names."""
     standard = {"metrics": results.metrics(), "intervals": results.intervals(), **_tuning_tables(results)}
     named = {name: table.assign(dataset=manifest["dataset"])[["dataset", *table]] for name, table in standard.items()}
     record = {"format": FORMAT, **manifest, "models": _models(results), **_environment()}
     files = {"manifest.json": (json.dumps(record, indent=1) + "\n").encode()}
     files |= {f"{name}.csv": csv_bytes(table) for name, table in {**named, **tables}.items()}
     files["units.parquet"] = _units(results, unit_ids)
+    files |= models
+    check_folder(folder, files)
+    earlier = SavedRun(folder).manifest.get("saved_models", []) if _holds_a_run(folder) else []
     write_files(folder, files)
+    stale = {f"{model}{suffix}" for model in earlier if model not in manifest["saved_models"] for suffix in SUFFIXES}
+    for file in (folder / MODELS_FOLDER).glob("*"):
+        if file.name in stale:  # or it would pass for this run's
+            file.unlink()
     return sorted(files)
-
-
-def csv_bytes(table: pd.DataFrame) -> bytes:
-    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
-    safe = table.map(lambda cell: f"'{cell}" if isinstance(cell, str) and cell.startswith(tuple("=+-@\t\r")) else cell)
-    return safe.to_csv(index=False, float_format="%.6g", lineterminator="\n").encode()
 
 
 def read_csv(file: Path) -> pd.DataFrame:

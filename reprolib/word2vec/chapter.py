@@ -9,16 +9,17 @@ import pandas as pd
 from reprolib.data.plays import PlaySet
 from reprolib.errors import InputError
 from reprolib.seeds import derive_seed
-from reprolib.study.chapter import BaseChapter
+from reprolib.study.chapter import BaseChapter, Headline
 from reprolib.study.claims import Claim, Finding
 from reprolib.study.fingerprint import fingerprint
+from reprolib.study.refits import Refit
 from reprolib.study.results import Results, Run
-from reprolib.word2vec import datasets, protocol
+from reprolib.word2vec import datasets, protocol, serving
 from reprolib.word2vec.claims import ARTISTS, CLAIMS, COUNTS, PAPER_STEPS, PROTOCOL_NEEDS, count_findings
 from reprolib.word2vec.experiment import Experiment
 from reprolib.word2vec.inspection import portrait
 from reprolib.word2vec.parameters import LIMITS, PAPER, Word2vecParameters
-from reprolib.word2vec.queries import Catalogue
+from reprolib.word2vec.queries import artists_of, catalogue_of
 from reprolib.word2vec.sessions import Sessions, histories, preprocess
 
 SPLITS = {"paper": protocol.paper_split, "strict": protocol.strict_split}
@@ -30,6 +31,7 @@ class Chapter(BaseChapter[PlaySet]):
 
     name = "word2vec"
     claims = CLAIMS
+    headlines = (Headline("mrr@20", "popularity"),)
     own_tables = ("preprocessing", "convergence")
     paper_form = "{:,g}"
     protocol_needs = PROTOCOL_NEEDS
@@ -98,6 +100,11 @@ class Chapter(BaseChapter[PlaySet]):
         data = {"digest": whole.digest, "dropped": dict(whole.dropped), "first_bad_lines": whole.bad_rows.lines}
         return {"budget": {"plays": self.max_plays, "targets": self.limits.targets}, "data": data}
 
+    def refit(self, model: str) -> Refit:
+        whole, (settings, _) = self.dataset.content, self.experiment.chosen(Run(self.strictest, "tuned", model))
+        seed = derive_seed(self.parameters.seed, "model", 0)
+        return Refit(serving.refit, (whole,), whole.digest, (self.rules, settings, seed))
+
     def unit_ids(self) -> pd.Series:
         """Listeners, then artists."""
         named = artists_of(self.used).where(lambda names: names != "", self.used.items["item_id"])
@@ -119,16 +126,6 @@ class Chapter(BaseChapter[PlaySet]):
                 f"validate and test on, and those for training need {FEWEST_TRACKS} different tracks."
             )
         return usable
-
-
-def artists_of(data: PlaySet) -> pd.Series:
-    return data.items.reindex(columns=["artist"], fill_value="")["artist"].astype(str)
-
-
-def catalogue_of(data: PlaySet) -> Catalogue:
-    codes, names = pd.factorize(artists_of(data).replace("", None))
-    codes[codes < 0] = len(names) + np.arange((codes < 0).sum())
-    return Catalogue(codes, len(names), len(data.users))
 
 
 def _is_usable(stage: protocol.Stage) -> bool:

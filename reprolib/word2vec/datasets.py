@@ -10,7 +10,7 @@ from reprolib.data.files import name_of
 from reprolib.data.plays import PlaySet
 from reprolib.seeds import generator
 from reprolib.storage import cache_dir
-from reprolib.study.chapter import Dataset
+from reprolib.study.dataset import Dataset
 from reprolib.study.parameters import Parameters, existing_path, under_data_root
 from reprolib.word2vec import demo
 
@@ -18,7 +18,7 @@ PUBLISHED_SUBSET = "1253b9b1a3deba5a"  # the start of its digest
 
 
 def load(parameters: Parameters) -> Dataset[PlaySet]:
-    data = parameters.asked_data
+    data, reading = parameters.asked_data, parameters.reading()
     if data == "auto":
         data = _paper_data()
     if data == "demo":
@@ -29,12 +29,12 @@ def load(parameters: Parameters) -> Dataset[PlaySet]:
         path = download(lastfm.DOWNLOAD, _downloads(), lastfm.ARCHIVE_CHECKSUM)
     else:
         path = existing_path(data, ["lastfm"])
-    plays = lastfm.read_plays(path)
+    plays = lastfm.read_plays(path, reading)
     if plays.lastfm_md5 == lastfm.FILE_MD5:
-        return Dataset("lastfm-1k", "original", data, plays)
+        return Dataset("lastfm-1k", "original", data, plays, reading)
     if plays.digest.startswith(PUBLISHED_SUBSET):
-        return Dataset("lastfm", "subset", data, plays)
-    return Dataset(name_of(path, "events", Path(lastfm.FILE).stem), "own", data, plays)
+        return Dataset("lastfm", "subset", data, plays, reading)
+    return Dataset(name_of(path, "events", Path(lastfm.FILE).stem), "own", data, plays, reading)
 
 
 def whole_listeners(data: PlaySet, max_plays: int | None, seed: int) -> PlaySet:

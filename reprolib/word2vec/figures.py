@@ -9,12 +9,13 @@ from reprolib.study import plots
 from reprolib.study.claims import CONDITIONS
 from reprolib.study.fonts import legible
 from reprolib.study.results import Run
-from reprolib.word2vec.chapter import Chapter, artists_of
+from reprolib.word2vec.chapter import Chapter
 from reprolib.word2vec.claims import BASELINES
 from reprolib.word2vec.experiment import DIMENSIONS, EPOCHS, WINDOWS
 from reprolib.word2vec.inspection import NEAREST, SAME_ARTIST, SHUFFLED, SHUFFLED_WITHIN
 from reprolib.word2vec.jobs import CUTOFFS
 from reprolib.word2vec.lineup import ROLES
+from reprolib.word2vec.queries import artists_of
 
 # One order for every figure, so that a model keeps its colour.
 COMPARED = ["word2vec", *BASELINES, "recommended", "sequential-rules", "session-knn", "skipgram", "popularity"]

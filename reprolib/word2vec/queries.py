@@ -4,8 +4,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
+from reprolib.data.plays import PlaySet
 from reprolib.word2vec.sessions import Sessions
 
 NOTHING = -1
@@ -23,6 +25,16 @@ class Catalogue:
 
     def is_credited(self, tracks: np.ndarray) -> np.ndarray:
         return self.artist[tracks] < self.n_artists
+
+
+def artists_of(data: PlaySet) -> pd.Series:
+    return data.items.reindex(columns=["artist"], fill_value="")["artist"].astype(str)
+
+
+def catalogue_of(data: PlaySet) -> Catalogue:
+    codes, names = pd.factorize(artists_of(data).replace("", None))
+    codes[codes < 0] = len(names) + np.arange((codes < 0).sum())
+    return Catalogue(codes, len(names), len(data.users))
 
 
 @dataclass(frozen=True, eq=False)

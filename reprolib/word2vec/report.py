@@ -7,11 +7,12 @@ from IPython.display import HTML
 from reprolib.study import display, report
 from reprolib.study.claims import CONDITIONS
 from reprolib.study.results import Run
-from reprolib.word2vec.chapter import Chapter, artists_of
+from reprolib.word2vec.chapter import Chapter
 from reprolib.word2vec.claims import PROTOCOL_NEEDS
 from reprolib.word2vec.inspection import NEAREST, SAME_ARTIST, SHUFFLED, SHUFFLED_WITHIN
 from reprolib.word2vec.jobs import OTHER_RULE, STRANGER, slices
 from reprolib.word2vec.lineup import ROLES
+from reprolib.word2vec.queries import artists_of
 
 HEADLINES = ["mrr@20", "hr@20"]
 EXAMPLES = 4

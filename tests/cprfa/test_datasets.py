@@ -22,7 +22,7 @@ def root(tmp_path, monkeypatch):
 
 def test_with_no_data_auto_is_the_demo_and_follows_the_seed():
     assert (load().name, load().evidence) == ("demo", "synthetic")
-    assert load().content.digest() == load(data="demo").content.digest() != load(seed=1).content.digest()
+    assert load().content.digest == load(data="demo").content.digest != load(seed=1).content.digest
 
 
 def test_short_names_full_names_and_paths(root):

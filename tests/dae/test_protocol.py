@@ -19,6 +19,7 @@ from reprolib.dae.protocol import (
     rmse_units,
     strict_split,
 )
+from reprolib.dae.ratings import Ratings
 from reprolib.study.parameters import BUDGETS
 from reprolib.study.results import Run
 
@@ -80,6 +81,21 @@ def test_recall_does_not_depend_on_the_block_size(stage, monkeypatch):
     whole = recall_units(scores.__getitem__, stage)
     monkeypatch.setattr(cells, "BLOCK_CELLS", 1000)
     pd.testing.assert_frame_equal(recall_units(scores.__getitem__, stage), whole)
+
+
+def test_ranking_20_000_users_by_50_000_items_asks_for_bounded_blocks():
+    users, shape, sizes = np.arange(20_000, dtype=np.int32), (20_000, 50_000), []
+    training, held_out = (Ratings(users, users + shift, np.ones(20_000), None, shape) for shift in (0, 1))
+
+    def rank(block):
+        sizes.append(len(block))
+        if len(sizes) == 3:
+            raise StopIteration  # the other blocks are alike
+        return np.zeros((len(block), shape[1]))
+
+    with pytest.raises(StopIteration):
+        recall_units(rank, Stage(training, held_out))
+    assert max(sizes) * shape[1] * 8 < 32 * 2**20
 
 
 def test_predictions_are_clipped_to_the_training_scale(from_dense):

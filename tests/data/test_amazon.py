@@ -57,10 +57,10 @@ def test_products_links_and_what_was_dropped(shop):
     ],
 )
 def test_every_release_gives_the_same_catalogue(shop, record, name, pack):
-    expected = amazon.read_category(shop, "Home").digest()
+    expected = amazon.read_category(shop, "Home").digest
     (shop / "meta_Home.json").unlink()
     (shop / name).write_bytes(pack((OTHERS + json.dumps(record)).encode()))
-    assert amazon.read_category(shop, "Home").digest() == expected
+    assert amazon.read_category(shop, "Home").digest == expected
 
 
 @pytest.mark.parametrize(

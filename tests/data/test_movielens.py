@@ -113,7 +113,7 @@ def test_of_two_ratings_of_one_item_the_later_counts_and_the_drop_is_reported(tm
         ({"ratings.csv": CLEAN.replace("1706709660", "soon")}, "line 3: the timestamp 'soon'"),
         ({"ratings.csv": CLEAN, "items.csv": "item_id,title\na,One\na,Two\n"}, "line 3: the id 'a' already"),
         ({"ratings.csv": CLEAN, "users.csv": "user_id,age\n7.0,30\n"}, "No user_id of users.csv"),
-        ({"notes.txt": ""}, "has no ratings.csv"),
+        ({"notes.md": ""}, "has no ratings.csv"),
     ],
 )
 def test_bad_input_names_its_cause(tmp_path, files, message):

@@ -2,7 +2,6 @@ import zipfile
 
 import pytest
 
-from reprolib.data.files import open_folder
 from reprolib.data.own_catalogue import read_catalogue
 from reprolib.errors import InputError
 
@@ -42,7 +41,7 @@ def test_ids_and_missing_looking_names_stay_text(tmp_path):
 )
 def test_files_as_people_save_them_give_the_same_digest(tmp_path, items):
     clean = read_catalogue(write(tmp_path / "clean", items=ITEMS, links=LINKS))
-    assert read_catalogue(write(tmp_path / "saved", items=items, links=LINKS)).digest() == clean.digest()
+    assert read_catalogue(write(tmp_path / "saved", items=items, links=LINKS)).digest == clean.digest
 
 
 def test_quotes_in_a_tsv_file_swallow_no_rows(tmp_path):
@@ -57,8 +56,8 @@ def test_a_zip_with_sets_ratings_and_photos(tmp_path):
         archive.writestr("shop/Items.csv", ITEMS)
         archive.writestr("shop/sets.csv", "set_id,item_id\nx,007\nx,7\ny,7\ny,b\ny,b\n")
         archive.writestr("shop/ratings.csv", "user_id;item_id;rating\nu;b;4,5\nv;b;4.5\n")
-        archive.writestr("shop/images/007.JPG", "photo")
-    catalogue = read_catalogue(open_folder(tmp_path / "shop.zip"))
+        archive.writestr("shop/images/007.JPG", b"P5 1 1 255 x")
+    catalogue = read_catalogue(tmp_path / "shop.zip")
     assert catalogue.links.tolist() == [[0, 1], [1, 0], [1, 2], [2, 1]]
     assert catalogue.ratings.to_numpy().tolist() == [[2, 4.5, 2]]
     assert list(catalogue.photos) == ["007"]

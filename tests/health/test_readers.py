@@ -114,6 +114,6 @@ def test_the_dials_are_refused_on_real_data(write_tables):
     [("ml-1m.zip", "ml-1m", 1_000_209, 0.575), ("oulad", "oulad", 32_593, 0.472), ("coat.zip", "coat", 6_960, 0.274)],
 )
 def test_the_published_sets_are_recognised(real_data, file, name, adoptions, rate):
-    found, _ = datasets.load(HealthParameters(data=str(real_data / file)))
+    found = datasets.load(HealthParameters(data=str(real_data / file)))
     assert (found.name, found.evidence, len(found.content.adoptions)) == (name, "stand-in", adoptions)
     assert found.content.adoptions["outcome"].mean() == pytest.approx(rate, abs=0.0005)

@@ -6,7 +6,8 @@ import pytest
 from reprolib.errors import InputError
 from reprolib.storage import write_files
 from reprolib.study import display
-from reprolib.study.result_files import check_folder, csv_bytes
+from reprolib.study.csv_output import csv_bytes
+from reprolib.study.result_files import check_folder
 
 
 def test_users_text_stays_text():
@@ -23,10 +24,10 @@ def test_long_text_is_shown_whole():
 @pytest.mark.parametrize("name", ["metrics.csv", "manifest.json", "claims.csv"])
 def test_other_people_s_files_are_never_replaced(tmp_path, name):
     (tmp_path / "notes.csv").write_text("kept")
-    check_folder(tmp_path, ["claims"])
+    check_folder(tmp_path, ["claims.csv"])
     (tmp_path / name).write_text("{}")
     with pytest.raises(InputError, match=name):
-        check_folder(tmp_path, ["claims"])
+        check_folder(tmp_path, ["claims.csv"])
 
 
 def test_a_full_disk_leaves_every_earlier_file_whole(tmp_path, monkeypatch):
@@ -39,6 +40,6 @@ def test_a_full_disk_leaves_every_earlier_file_whole(tmp_path, monkeypatch):
             raise OSError("No space left on device")
 
     monkeypatch.setattr(os, "fsync", fill_up)
-    with pytest.raises(OSError, match="No space"):
+    with pytest.raises(InputError, match="No space"):
         write_files(tmp_path, {"a": b"new", "b": b"new"})
     assert {file.name: file.read_bytes() for file in tmp_path.iterdir()} == {"a": b"old", "b": b"old"}

@@ -3,9 +3,8 @@ import pytest
 
 from reprolib.data.lastfm import read_plays
 from reprolib.word2vec import demo
-from reprolib.word2vec.chapter import catalogue_of
 from reprolib.word2vec.protocol import paper_split
-from reprolib.word2vec.queries import NOTHING, Catalogue, Prefixes, Training
+from reprolib.word2vec.queries import NOTHING, Catalogue, Prefixes, Training, catalogue_of
 from reprolib.word2vec.sessions import Rules, Sessions, histories, preprocess
 
 
