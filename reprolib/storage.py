@@ -14,7 +14,7 @@ MODELS_FOLDER = "models"  # of a run's results
 
 def user_path(text: str | Path) -> Path:
     """Unlike Path.expanduser, this takes ~draft.csv for a file's name where there is no such user."""
-    return Path(os.path.expanduser(text))
+    return Path(os.path.expanduser(text))  # noqa: PTH111
 
 
 def cache_dir(*parts: str) -> Path:

@@ -17,10 +17,8 @@ def find_table(path: Path, *names: str) -> Table | None:
     """The first of these tables: among the sheets of ``path``, in its folder, or in that folder's main workbook."""
     file = _find_file(path, *names)
     fallback = _find_file(path, *MAIN_TABLES) or only_table(path) if is_container(path) else None
-    for workbook in (path if path.is_file() else None, file or fallback):
-        named = (
-            {tidy(sheet.title): sheet for sheet in sheets_of(workbook)} if workbook and is_workbook(workbook) else {}
-        )
+    for workbook in filter(is_workbook, filter(None, [path if path.is_file() else None, file or fallback])):
+        named = {tidy(sheet.title): sheet for sheet in sheets_of(workbook)}
         if sheet := next((named[name] for name in names if name in named), None):
             return sheet
     return file

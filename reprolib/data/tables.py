@@ -202,11 +202,8 @@ def _without_repeated_header(table: pd.DataFrame, header: Header) -> pd.DataFram
 def _with_time_of_day(table: pd.DataFrame) -> pd.DataFrame:
     """Spreadsheets often keep it in a column beside the date."""
     name = "time_of_day" if "time_of_day" in table else "time"
-    if (
-        name not in table
-        or not table[name].str.match(r"\d\d?:\d\d").any()
-        or table["timestamp"].str.contains(":").any()
-    ):
+    has_clock = name in table and table[name].str.match(r"\d\d?:\d\d").any()
+    if not (has_clock and table["timestamp"].str.fullmatch(r"\d+[-./]\d+[-./]\d+").any()):
         return table
     return table.assign(timestamp=(table["timestamp"] + " " + table[name]).str.strip()).drop(columns=name)
 

@@ -223,6 +223,11 @@ def test_codes_that_look_like_numbers_stay_as_they_are(name, values):
     assert read_table(Path("t.csv"), Wanted(["item_id"]), Reading())[name].tolist() == values
 
 
+def test_a_nested_parquet_column_is_left_out_and_named():
+    PAIRS.assign(rating=1, extra=[{"a": 1}] * 3).to_parquet("r.parquet")
+    assert load("dae", "r.parquet").reading.files == {"r.parquet": "Parquet, without the nested extra"}
+
+
 def test_the_id_of_items_is_not_taken_for_that_of_a_rating():
     Path("items.csv").write_text("id,sku\n1,2\n2,1\n")
     Path("ratings.csv").write_text("id,user_id,item_id,rating\n1,a,2,5\n")
