@@ -47,7 +47,7 @@ def closing_words(run: SavedRun) -> str:
     manifest, judged = run.manifest, run.table("claims").query("comparison == 'all'")
     statements = {claim.id: claim.statement for claim in part_of(manifest["chapter"], "claims").CLAIMS}
     under = judged["protocol"] + ", " + judged["recipe"]
-    verdicts = judged.assign(under=under).pivot(index="claim", columns="under", values="verdict")
+    verdicts = judged.assign(under=under).pivot(index="claim", columns="under", values="verdict").fillna("")
     cells = [["", *verdicts.columns], *verdicts.itertuples()]
     rows = [f"{claim:4}" + "".join(f"{cell:21}" for cell in row) + statements.get(claim, "") for claim, *row in cells]
     preview = " A quick run is a preview." * (manifest["parameters"]["profile"] == "quick")

@@ -8,17 +8,22 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import nbformat
 import numpy as np
 import pandas as pd
+import papermill
 import psutil
 import pytest
 from typer.testing import CliRunner
 
+from reprolib.chapters import CHAPTERS, typed_parameters
 from reprolib.cli import app
+from reprolib.running import closing_words
 from reprolib.study import html_report
 from reprolib.study.batch import NOTEBOOKS
+from reprolib.study.result_files import SavedRun
 
 COMMAND = [sys.executable, "-c", "from reprolib.cli import app; app()"]
 TITLE = "=1+1 <script>alert(1)</script> $x$ \\frac{"
@@ -158,3 +163,22 @@ def test_help_and_check_do_not_wait_for_what_trains(call, unwanted):
     Path("r.csv").write_text("user_id,item_id,rating\n" + "".join(f"{n},1,1\n" for n in range(200_001)))
     script = f"import sys; from reprolib.cli import app; app({call}, standalone_mode=False); print(*sys.modules)"
     assert not set(subprocess.check_output([sys.executable, "-c", script], text=True).split()) & set(unwanted)
+
+
+@pytest.mark.parametrize("chapter", CHAPTERS)
+def test_papermill_knows_every_parameter(chapter):
+    known = papermill.inspect_notebook(NOTEBOOKS / f"{chapter}.ipynb")
+    assert known.keys() == typed_parameters(chapter, []).model_dump().keys()
+
+
+def test_a_claim_without_a_verdict_under_some_protocol_is_left_blank():
+    run = SavedRun(NOTEBOOKS.parent / "book/results/dae/ml-100k")
+    manifest = run.manifest | {"saved_models": [], "best": []}
+    printed = closing_words(SimpleNamespace(folder=run.folder, table=run.table, manifest=manifest))
+    assert re.search(r"^D4  [a-z]+ +Side features", printed, re.MULTILINE)
+
+
+def test_a_study_runs_the_entry_of_one_chapter(monkeypatch):
+    Path("study.yml").write_text("[{chapter: dae, name: films}, {chapter: health, name: films}]")
+    monkeypatch.setattr("reprolib.study.batch.run_entry", lambda entry, folder: sys.exit(entry.chapter))
+    assert str(reprolib("study", "study.yml", "--only", "health/films").exception) == "health"
