@@ -9,6 +9,7 @@ import nbformat
 import papermill
 import yaml
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
+from traitlets.config import Config
 
 from reprolib.errors import InputError
 from reprolib.storage import user_path, write_files
@@ -16,6 +17,7 @@ from reprolib.storage import user_path, write_files
 PACKAGE = Path(__file__).parents[1]
 # A wheel has them inside the package, and a checkout beside it.
 NOTEBOOKS = PACKAGE / "notebooks" if (PACKAGE / "notebooks").is_dir() else PACKAGE.parent / "notebooks"
+ENCRYPTED = Config({"KernelManager": {"transport_encryption": "auto"}})  # the user's data passes a local socket
 
 
 class Entry(BaseModel):
@@ -61,7 +63,7 @@ def execute(file: Path, parameters: dict[str, Any], working_folder: Path) -> nbf
     with tempfile.TemporaryDirectory() as scratch:
         output = Path(scratch, "out.ipynb")
         try:
-            papermill.execute_notebook(file.resolve(), output, parameters, cwd=working_folder)
+            papermill.execute_notebook(file.resolve(), output, parameters, cwd=working_folder, config=ENCRYPTED)
         except papermill.PapermillExecutionError as error:
             if error.ename in (InputError.__name__, OSError.__name__, PermissionError.__name__):
                 raise InputError(error.evalue) from None
