@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -50,7 +51,10 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         for times in ("seconds", "dates"):
             for millions in (1, 10):
-                write_ratings(file := Path(folder, "ratings.csv"), millions, times == "dates")
+                with ProcessPoolExecutor(1) as apart:  # a child's peak memory starts at its parent's
+                    apart.submit(
+                        write_ratings, file := Path(folder, "ratings.csv"), millions, times == "dates"
+                    ).result()
                 runs = pd.DataFrame(measure(file) for _ in range(RUNS))
                 figures = runs.median().round(2).to_dict() | {"ratings": runs["ratings"][0]}
                 table.append({"timestamps": times, "file MB": round(file.stat().st_size / 1e6), **figures})
