@@ -21,6 +21,16 @@ parts:
             title: MovieLens 1M
           - file: book/chapters/dae/ml-100k
             title: MovieLens 100K
+      - file: book/health
+        sections:
+          - file: book/chapters/health/ml-1m
+            title: MovieLens 1M
+          - file: book/chapters/health/oulad
+            title: OULAD
+          - file: book/chapters/health/coat
+            title: Coat
+          - file: book/chapters/health/simulated
+            title: Simulated community
       - file: book/word2vec
         sections:
           - file: book/chapters/word2vec/lastfm
@@ -28,6 +38,8 @@ parts:
       - file: book/method
   - caption: Manual
     chapters:
+      - file: book/manual/start
+      - file: book/manual/commands
       - file: book/manual/running
       - file: book/manual/data
       - file: book/manual/results
