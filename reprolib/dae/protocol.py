@@ -12,7 +12,7 @@ from reprolib.dae.ratings import Ratings
 from reprolib.data.ratings import RatingSet
 from reprolib.errors import InputError
 from reprolib.metrics.errors import rmse
-from reprolib.metrics.ranking import Places, places_in_rows, recall
+from reprolib.metrics.ranking import Places, places_in_rows, recall, shortlist
 from reprolib.seeds import generator
 
 TEST_SHARE = 0.3
@@ -125,12 +125,14 @@ def recall_units(rank: Callable[[np.ndarray], np.ndarray], stage: Stage) -> pd.D
     """Each user's recall over the whole catalogue, and the median number of ratings of the items in their top 50."""
     training, held_out = stage
     relevant = held_out[held_out.rating >= held_out.relevant_from]
-    users, targets, places, popularity = np.unique(relevant.user), relevant.matrix(), [], []
+    users, targets, places, popularity = np.flatnonzero(relevant.user_counts), relevant.matrix(), [], []
     for block in blocks(users, training.shape[1]):
         scores = candidate_scores(rank, training, block)
-        places.append(places_in_rows(block, targets[block], scores))
+        best, items = shortlist(scores, CUTOFFS[-1])
+        places.append(places_in_rows(block, targets[block], scores, best))
         listed = min(CUTOFFS[0], scores.shape[1])
-        popularity.append(np.median(training.item_counts[scores.argpartition(-listed)[:, -listed:]], axis=1))
+        top = np.take_along_axis(items, best.argpartition(-listed)[:, -listed:], axis=1)
+        popularity.append(np.median(training.item_counts[top], axis=1))
     if not places:
         return pd.DataFrame()
     found = Places(*map(np.concatenate, zip(*places, strict=True)))

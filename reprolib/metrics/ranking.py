@@ -1,5 +1,6 @@
 """Top-k metrics. Tied candidates count as their average over all orders, so no order of the input earns a hit."""
 
+from itertools import pairwise, starmap
 from typing import NamedTuple
 
 import numpy as np
@@ -32,15 +33,39 @@ def places_in_catalogue(query: int, relevant: np.ndarray, scores: np.ndarray, al
     return Places(np.full(len(relevant), query), (rivals > own).sum(axis=1), (rivals == own).sum(axis=1))
 
 
-def places_in_rows(queries: np.ndarray, relevant: sparse.csr_array, scores: np.ndarray) -> Places:
-    """For a row of scores for each query. Minus infinity marks what is no candidate: a miss, if it is relevant."""
-    query = np.repeat(queries, np.diff(relevant.indptr))
-    own, lower, not_higher = np.empty(len(query), scores.dtype), np.empty(len(query), int), np.empty(len(query), int)
-    for row, ordered in enumerate(np.sort(checked(scores))):
-        span = slice(*relevant.indptr[row : row + 2])
-        own[span] = scores[row, relevant.indices[span]]
-        lower[span], not_higher[span] = ordered.searchsorted(own[span]), ordered.searchsorted(own[span], "right")
-    return Places(query, np.where(np.isneginf(own), NEVER, scores.shape[1] - not_higher), not_higher - lower)
+def shortlist(scores: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's best ``k`` scores, their ties and some more, padded with minus infinity; and their columns.
+
+    Of any k groups of a row, each has a score as high as the least of their maxima. That spares sorting the row.
+    """
+    n_rows, width = checked(scores).shape
+    depth = max(1, width // (2 * k))
+    maxima = scores[:, : width - width % depth].reshape(n_rows, depth, -1).max(axis=1)
+    least = np.partition(maxima, -min(k, width))[:, -min(k, width), None]
+    cells = np.flatnonzero(scores >= least)
+    counts = np.diff(cells.searchsorted(np.arange(n_rows + 1) * width))
+    is_filled = np.arange(counts.max()) < counts[:, None]
+    best, columns = np.full(is_filled.shape, -np.inf, scores.dtype), np.zeros(is_filled.shape, cells.dtype)
+    best[is_filled], columns[is_filled] = scores.take(cells), cells - np.repeat(np.arange(n_rows) * width, counts)
+    return best, columns
+
+
+def places_in_rows(queries: np.ndarray, relevant: sparse.csr_array, scores: np.ndarray, best: np.ndarray) -> Places:
+    """For a row of scores for each query, exact as far as their shortlist ``best`` reaches.
+
+    Minus infinity marks what is no candidate: a miss, if it is relevant.
+    """
+    rows = np.repeat(np.arange(len(queries)), np.diff(relevant.indptr))
+    own = scores[rows, relevant.indices]
+    ordered, spans = np.sort(best), list(starmap(slice, pairwise(relevant.indptr.tolist())))
+    not_higher = np.concatenate(
+        [row.searchsorted(own[span], "right") for row, span in zip(ordered, spans, strict=True)]
+    )
+    lower = not_higher - (not_higher > 0)
+    for row in np.unique(rows[ordered[rows, (not_higher - 2).clip(0)] == own]):  # ties are rare
+        lower[spans[row]] = ordered[row].searchsorted(own[spans[row]])
+    above = np.where(np.isneginf(own) | (ordered[rows, not_higher - 1] != own), NEVER, best.shape[1] - not_higher)
+    return Places(queries[rows], above, (not_higher - lower).clip(1))
 
 
 def precision(places: Places, k: int) -> np.ndarray:
@@ -67,9 +92,12 @@ def ndcg(places: Places, k: int) -> np.ndarray:
 def _expected_gain(places: Places, gain_at_rank: np.ndarray) -> np.ndarray:
     gain_up_to = np.concatenate([[0], gain_at_rank.cumsum()])
     start, end = (np.minimum(rank, len(gain_at_rank)) for rank in (places.above, places.above + places.tied))
-    query_of = np.unique(places.query, return_inverse=True)[1]
-    return np.bincount(query_of, weights=(gain_up_to[end] - gain_up_to[start]) / places.tied)
+    return np.bincount(_query_numbers(places), weights=(gain_up_to[end] - gain_up_to[start]) / places.tied)
+
+
+def _query_numbers(places: Places) -> np.ndarray:
+    return pd.factorize(places.query, sort=True)[0]
 
 
 def _relevant_counts(places: Places) -> np.ndarray:
-    return np.unique(places.query, return_counts=True)[1]
+    return np.bincount(_query_numbers(places))

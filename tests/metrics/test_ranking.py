@@ -71,5 +71,17 @@ def test_places_in_rows_equal_those_found_one_query_at_a_time(seed):
     rng = np.random.default_rng(seed)
     scores, relevant = rng.integers(5, size=(4, 9)).astype(float), rng.random((4, 9)) < 0.4
     rows = [ranking.places_in_catalogue(q, np.flatnonzero(relevant[q]), scores[q], np.ones(9, bool)) for q in range(4)]
-    together = ranking.places_in_rows(np.arange(4), sparse.csr_array(relevant), scores)
+    together = ranking.places_in_rows(np.arange(4), sparse.csr_array(relevant), scores, scores)
     np.testing.assert_array_equal(together, np.hstack(rows))
+
+
+@given(st.integers(0, 2**31), st.sampled_from([2, 30, 10**6]), st.integers(1, 70), st.integers(1, 12))
+def test_a_shortlist_changes_no_metric_up_to_its_length(seed, distinct, width, k):
+    rng = np.random.default_rng(seed)
+    scores = np.where(rng.random((5, width)) < 0.3, -np.inf, rng.integers(distinct, size=(5, width)))
+    relevant = sparse.csr_array((rng.random(scores.shape) < 0.3) | (np.arange(width) == 0))
+    best, columns = ranking.shortlist(scores, k)
+    np.testing.assert_array_equal(np.sort(best)[:, -k:], np.sort(scores)[:, -k:])
+    np.testing.assert_array_equal(np.take_along_axis(scores, columns, 1)[best > -np.inf], best[best > -np.inf])
+    short, whole = (ranking.places_in_rows(np.arange(5), relevant, scores, listed) for listed in (best, scores))
+    np.testing.assert_array_equal(ranking.ndcg(short, k), ranking.ndcg(whole, k))
