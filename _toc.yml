@@ -41,6 +41,7 @@ parts:
       - file: book/manual/start
       - file: book/manual/commands
       - file: book/manual/running
+      - file: book/manual/machines
       - file: book/manual/data
       - file: book/manual/results
       - file: book/manual/benchmarks

@@ -32,7 +32,9 @@ dependencies:
   - threadpoolctl>=3.5
   - tqdm>=4.66
   - transformers>=5.0
+  - distributed
   - hypothesis
+  - psutil
   - jupyter-book>=1.0.4,<2
   - nbval>=0.11
   - pytest>=8

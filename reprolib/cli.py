@@ -106,15 +106,16 @@ def recommend(
 def study(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="A list of runs, such as book/study.yml.")],
     only: Annotated[list[str] | None, typer.Option(help="Run just this NAME or CHAPTER/NAME. Can be repeated.")] = None,
+    pairs: Pairs = None,
 ) -> None:
     """Run each entry of FILE, then judge the claims across them.
 
-    Notebooks and results go beside FILE.
+    Notebooks and results go beside FILE. A parameter, such as -p profile full, is set for every entry.
     """
     with _plain_errors():
         from reprolib.running import run_study
 
-        for folder in run_study(file, only or []):
+        for folder in run_study(file, only or [], pairs or []):
             _print(f"Wrote {folder}")
 
 

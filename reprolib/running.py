@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from reprolib.chapters import CHAPTERS, part_of
+from reprolib.chapters import CHAPTERS, part_of, typed_parameters
 from reprolib.errors import InputError, choices
 from reprolib.storage import write_files
 from reprolib.study import batch, html_report, result_files
@@ -24,14 +24,17 @@ def run_chapter(chapter: str, parameters: Parameters) -> SavedRun:
     return SavedRun(folder)
 
 
-def run_study(file: Path, only: list[str]) -> list[Path]:
+def run_study(file: Path, only: list[str], pairs: list[tuple[str, str]]) -> list[Path]:
     """Returns the folders that it wrote."""
     entries, written = batch.read_study(file), []
     names = dict.fromkeys(name for entry in entries for name in entry.names)
     for kind, given, allowed in (("entry", only, names), ("chapter", [entry.chapter for entry in entries], CHAPTERS)):
         if unknown := [name for name in given if name not in allowed]:
             raise InputError(f"There is no {kind} {unknown[0]!r}. {choices(unknown[0], allowed)}")
-    for entry in (entry for entry in entries if not only or set(entry.names) & set(only)):
+    chosen = [entry for entry in entries if not only or set(entry.names) & set(only)]
+    for entry in chosen:
+        entry.parameters |= typed_parameters(entry.chapter, pairs).model_dump(exclude_unset=True)
+    for entry in chosen:
         batch.run_entry(entry, file.parent)
         folder = file.parent / "results" / entry.chapter
         listed = {other.name for other in entries if other.chapter == entry.chapter}

@@ -1,6 +1,7 @@
 """The one torch training loop."""
 
 from collections.abc import Callable, Iterable, Iterator
+from typing import Any, Protocol
 
 import torch
 from torch import Tensor, nn
@@ -9,9 +10,15 @@ DIVERGED_LOSS = 1e3
 STEPS_BETWEEN_CHECKS = 32
 
 
+class Optimiser(Protocol):
+    def zero_grad(self) -> None: ...
+
+    def step(self) -> Any: ...
+
+
 def train(
     network: nn.Module,
-    optimiser: torch.optim.Optimizer,
+    optimiser: Optimiser,
     losses: Callable[[], Iterable[Tensor]],
     epochs: int,
     average: bool = False,
@@ -39,8 +46,7 @@ def train(
             if step % STEPS_BETWEEN_CHECKS == 0 and not total.isfinite():
                 break
             if average:
-                for mean, weight in zip(means, weights, strict=True):
-                    mean.lerp_(weight, 1 / step)
+                torch._foreach_lerp_(means, weights, 1 / step)
         network.eval()
         mean_loss = torch.stack(totals).sum().item() / examples
         if not (mean_loss < DIVERGED_LOSS and all(weight.isfinite().all() for weight in weights)):

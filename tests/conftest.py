@@ -17,6 +17,11 @@ settings.load_profile("seeded")
 REAL_DATA = os.environ.get("REPROLIB_DATA") and Path(os.environ["REPROLIB_DATA"]).resolve()
 
 
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("cuda") and not torch.cuda.is_available():
+        pytest.skip("there is no CUDA device")
+
+
 @pytest.fixture(autouse=True)
 def isolated(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("REPROLIB_CACHE", str(tmp_path_factory.mktemp("cache")))

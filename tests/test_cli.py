@@ -52,7 +52,7 @@ def runs(tmp_path_factory):
 
     def start(cache, *more):
         arguments = ["run", "word2vec", "-p", "data", "radio.xlsx", "-p", "columns", "user_id=Hörer"]
-        arguments += ["-p", "profile", "quick", "-p", "workers", "1", *more]
+        arguments += ["-p", "profile", "quick", "-p", "jobs", "1", *more]
         environment = os.environ | {"REPROLIB_CACHE": cache, "OMP_NUM_THREADS": "1"}
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
         return subprocess.Popen([*COMMAND, *arguments], cwd=folder, env=environment, start_new_session=True, **pipes)

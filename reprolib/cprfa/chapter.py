@@ -14,7 +14,7 @@ from reprolib.cprfa.inspection import inspect_model
 from reprolib.cprfa.lineup import available
 from reprolib.cprfa.parameters import LIMITS, SERVED_PRODUCTS, CprfaParameters
 from reprolib.cprfa.products import Products
-from reprolib.cprfa.protocol import split
+from reprolib.cprfa.protocol import Splits
 from reprolib.data.catalogue import Catalogue
 from reprolib.errors import InputError
 from reprolib.seeds import derive_seed
@@ -45,15 +45,16 @@ class Chapter(BaseChapter[Catalogue]):
             dropped = "; ".join(f"{reason}: {count}" for reason, count in whole.dropped.items())
             raise InputError(f"The data has no link between two of its products. Dropped: {dropped or 'nothing'}.")
         self.used = datasets.dense_subset(whole, self.limits.links, self.limits.products, parameters.seed)
+        self._splits = Splits(self.used, parameters.seed)
         for protocol in PROTOCOLS:
             for repeat in range(self.budget.repeats_for(protocol, "tuned")):
-                split(self.used, protocol, repeat, parameters.seed)  # too little data fails now, not hours in
+                self._splits(protocol, repeat)  # too little data fails now, not hours in
         self.check_folder()
 
     @cached_property
     def experiment(self) -> Experiment:
         products = encode(self.used, self.parameters, self.limits)
-        return Experiment(self.used, products, self.profile, self.parameters.seed, self.parameters.torch_device)
+        return Experiment(self._splits, products, self.profile, self.parameters.torch_device, self.workers)
 
     @property
     def results(self) -> Results:
@@ -120,7 +121,7 @@ class Chapter(BaseChapter[Catalogue]):
     def _inspected(self, model: str) -> pd.DataFrame:
         run = Run("strict", "tuned", model)
         epochs = self.experiment.chosen(run)[1]
-        return self.experiment.job(inspect_model, run, 0, "test", epochs, self.parameters.seed).table
+        return self.experiment.once(inspect_model, run, epochs, self.parameters.seed)
 
 
 def _findable(encoder: str) -> str:

@@ -34,6 +34,19 @@ class Split:
     test: Stage  # trains on the training and validation links together
 
 
+class Splits:
+    """Of one catalogue, each made once."""
+
+    def __init__(self, catalogue: Catalogue, seed: int) -> None:
+        self.catalogue, self.seed = catalogue, seed
+        self._made: dict[tuple[str, int], Split] = {}
+
+    def __call__(self, protocol: str, repeat: int = 0) -> Split:
+        if (protocol, repeat) not in self._made:
+            self._made[protocol, repeat] = split(self.catalogue, protocol, repeat, self.seed)
+        return self._made[protocol, repeat]
+
+
 def split(catalogue: Catalogue, protocol: str, repeat: int, seed: int) -> Split:
     """A tenth of the units is validation data in every repeat and never tested; the rest forms five folds."""
     units: dict[str, Unit] = {"paper": "link", "strict": "pair" if catalogue.sets is None else "set", "cold": "product"}

@@ -39,7 +39,7 @@ class Chapter(BaseChapter[RatingSet]):
         else:
             raise InputError(f"relevant_from is {relevant_from:g}, but the highest rating is {self.highest:g}.")
         self.experiment = Experiment(
-            self.used, self.relevant_from, self.budget, parameters.seed, parameters.torch_device
+            self.used, self.relevant_from, self.budget, parameters.seed, parameters.torch_device, self.workers
         )
         if self.lowest == self.highest:
             raise InputError(f"Every rating is {self.lowest:g}, so there is nothing to predict.")
@@ -64,7 +64,7 @@ class Chapter(BaseChapter[RatingSet]):
     @cached_property
     def code_maps(self) -> dict[str, pd.DataFrame]:
         names = ["dae", "dae-no-side"] if self.experiment.side.items.size else ["dae"]
-        return {name: self.experiment.job(map_codes, Run("paper", "tuned", name), "rating", 0).table for name in names}
+        return {name: self.experiment.once(map_codes, Run("paper", "tuned", name), "rating") for name in names}
 
     def counts(self, content: RatingSet) -> dict[str, int]:
         return {"users": len(content.users), "items": len(content.items), "ratings": len(content.ratings)}

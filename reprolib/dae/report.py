@@ -167,7 +167,7 @@ def example(chapter: Chapter) -> HTML:
     own, wanted = training[training.user == user], set(test.item[test.user == user])
     columns = {}
     for label, (recipe, name, task) in EXAMPLES.items():
-        listed = experiment.job(top_items, Run("paper", recipe, name), task, 0, user).table["item"]
+        listed = experiment.once(top_items, Run("paper", recipe, name), task, user)["item"]
         columns[label] = [
             f"{'✓ ' * (item in wanted)}{titles[item]} · {training.item_counts[item]:,}" for item in listed
         ]

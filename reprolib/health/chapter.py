@@ -50,7 +50,7 @@ class Chapter(BaseChapter[AdoptionSet]):
         # The simulator's truth is not in its files.
         origin = [fingerprint(simulate), self.dials] if self.truth else []
         key = [self.used.digest, origin, fingerprint(Protocol), self.max_users, self.with_outcomes, parameters.seed]
-        running = (parameters.seed, parameters.torch_device, parameters.workers)
+        running = (parameters.seed, parameters.torch_device, self.workers)
         self.experiment = Experiment(stages, key, self.budget, limits.epochs, self.is_unbiased, *running)
         self.main = next(iter(stages))  # the protocol of the pictures
 

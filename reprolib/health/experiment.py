@@ -14,7 +14,7 @@ from reprolib.health.neural import PUBLISHED_EPOCHS, TUNED_BATCH, Neural
 from reprolib.health.protocol import Stage
 from reprolib.seeds import derive_seed
 from reprolib.study.cache import Finished
-from reprolib.study.parallel import in_parallel
+from reprolib.study.parallel import SERIAL, Workers, in_parallel
 from reprolib.study.parameters import Budget
 from reprolib.study.results import Results, Run
 from reprolib.study.tuning import Settings
@@ -34,8 +34,14 @@ class Experiment:
     for_success: bool  # whether validation looks at success, in the models that predict it
     seed: int
     device: str
-    workers: int
+    workers: Workers
     results: Results = field(default_factory=Results)
+    tested: dict[tuple[Run, int], Finished] = field(default_factory=dict)
+
+    @property
+    def stacks_repeats(self) -> bool:
+        """A GPU spends these small steps on launching kernels. A CPU does better with a process for each repeat."""
+        return self.device != "cpu"
 
     def run(self, protocol: str, recipe: str) -> None:
         """Test every model, if the data allows the protocol."""
@@ -77,7 +83,7 @@ class Experiment:
     def once(self, run: Run, work: Callable[..., pd.DataFrame], stage: str = "test") -> pd.DataFrame:
         """Of the first repeat, for a picture."""
         task = partial(self.job(run, stage).run, work, self.chosen(run))
-        return in_parallel({run: task}, 1, work.__name__)[run].table
+        return in_parallel({run: task}, SERIAL, work.__name__)[run].table
 
     def repeats(self, run: Run) -> range:
         """As published, batches are small and slow; it gets every repeat only where it can decide a claim."""
@@ -99,19 +105,26 @@ class Experiment:
     def _test(
         self, runs: list[Run], work: Callable[..., pd.DataFrame], settings: Mapping[Run, Settings] | None = None
     ) -> None:
-        tasks, served = {}, {}
+        tasks: dict[Any, Callable[[], Any]] = {}
+        served: dict[tuple[Run, int], Any] = {}
         for run in runs:
             model, choice = MODELS[run.model].model, self.chosen(run)
             choice = choice._replace(settings=settings[run]) if settings else choice
             self.results.settings[run] = model.Config(**choice.settings).model_dump() | {"epochs": choice.epochs}
-            for repeat in self.repeats(run):
-                # Equal work, such as the point that the two sweeps share, is done once.
-                seeded = repeat * model.is_seeded
-                served[run, repeat] = task = run.model, repr(self.results.settings[run]), seeded
-                tasks[task] = partial(self.job(run, "test", seeded).run, work, choice)
+            # Equal work, such as the point that the two sweeps share, is done once.
+            name = run.model, repr(self.results.settings[run])
+            jobs = [self.job(run, "test", repeat * model.is_seeded) for repeat in self.repeats(run)]
+            for repeat, job in enumerate(jobs):
+                if self.stacks_repeats and issubclass(model, Neural):
+                    tasks[name] = partial(jobs[0].run_repeats, work, choice, [one.seed for one in jobs])
+                    served[run, repeat] = name
+                else:
+                    tasks[name, job.seed] = partial(job.run, work, choice)
+                    served[run, repeat] = name, job.seed
         done = in_parallel(tasks, self.workers, f"{runs[0].protocol}, {runs[0].recipe}: testing")
         for (run, repeat), task in served.items():
-            self.record(run, repeat, done[task])
+            self.tested[run, repeat] = done[task] if isinstance(done[task], Finished) else done[task][repeat]
+            self.record(run, repeat, self.tested[run, repeat])
 
 
 def _first_trial(name: str) -> Settings:

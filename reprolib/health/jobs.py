@@ -1,6 +1,6 @@
 """One model on one stage, cached. A job is all that a worker needs."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -8,6 +8,7 @@ import pandas as pd
 from reprolib.health import measures
 from reprolib.health.base import Model
 from reprolib.health.protocol import Stage
+from reprolib.health.together import fit_together
 from reprolib.seeds import derive_seed
 from reprolib.study.cache import Finished, cached
 from reprolib.study.fingerprint import fingerprint
@@ -39,6 +40,19 @@ class Job(NamedTuple):
     def run(self, work: Callable[..., pd.DataFrame], choice: Choice) -> Finished:
         key = [*self._key_of(work), self.model.Config(**choice.settings).model_dump(), choice.epochs]
         return cached(key, lambda: work(*self._made(choice.settings), choice.epochs))
+
+    def run_repeats(self, work: Callable[..., pd.DataFrame], choice: Choice, seeds: Sequence[int]) -> list[Finished]:
+        """Of a network, all trained at once. They share the cost equally."""
+
+        def compute() -> pd.DataFrame:
+            stage = self._made(choice.settings)[1]
+            models: list[Any] = [self.model(stage.fields, choice.settings, seed, self.device) for seed in seeds]
+            fit_together(models, stage.training, choice.epochs)
+            return pd.concat(work(model, stage, choice.epochs).assign(seed=model.seed) for model in models)
+
+        key = [*self._key_of(work), fingerprint(fit_together), seeds, self.model.Config(**choice.settings).model_dump()]
+        table, seconds = cached([*key, choice.epochs], compute)
+        return [Finished(table[table["seed"] == seed].drop(columns="seed"), seconds / len(seeds)) for seed in seeds]
 
     def _made(self, settings: Settings) -> tuple[Model, Stage]:
         stage = self.stage if isinstance(self.stage, Stage) else self.stage()

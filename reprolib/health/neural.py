@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 import optuna
@@ -10,6 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 
+from reprolib.adam import AdamW
 from reprolib.health.base import Model, Pairs, Scores, Training
 from reprolib.health.fields import Fields
 from reprolib.health.layers import Embeddings
@@ -56,6 +57,7 @@ class Network(nn.Module):
 
 class Neural(Model):
     Config: ClassVar[type[Settings]] = NetworkSettings
+    fitted_to: tuple[Training, int] | None = None  # where it was trained together with its other repeats
 
     @staticmethod
     def suggest(trial: optuna.Trial) -> dict[str, Any]:
@@ -74,23 +76,36 @@ class Neural(Model):
     def build(self, has_outcomes: bool) -> Network:
         raise NotImplementedError
 
-    def train(self, data: Training, epochs: int) -> Iterator[float]:
+    def start(self, data: Training) -> None:
         torch.manual_seed(self.seed)
-        self.network = self.build(data.has_outcomes).to(self.device)
-        (pairs, adopted, outcome), settings = data.examples, self.settings
+        self.network, self.fitted_to = self.build(data.has_outcomes).to(self.device), None
+
+    def rows(self, data: Training) -> Batch:
+        pairs, adopted, outcome = data.examples
         labels = (self._tensor(column).float() for column in (adopted, outcome, data.item_rates[pairs.item]))
-        everything, shuffler = Batch(*self._inputs(pairs), *labels), np.random.default_rng(self.seed)
+        return Batch(*self._inputs(pairs), *labels)
+
+    def optimiser(self, network: nn.Module, n_rows: int) -> AdamW:
+        settings = self.settings
+        warm_up = settings.warm_up * math.ceil(n_rows / settings.batch)
+        return AdamW(network.parameters(), settings.rate, settings.decay, warm_up)
+
+    def train(self, data: Training, epochs: int) -> Iterator[float]:
+        self.start(data)
+        rows, shuffler = self.rows(data), np.random.default_rng(self.seed)
 
         def losses() -> Iterator[Tensor]:
-            order = self._tensor(shuffler.permutation(len(adopted)))
-            for columns in zip(*(column[order].split(settings.batch) for column in everything), strict=True):
+            order = self._tensor(shuffler.permutation(len(rows.codes)))
+            for columns in zip(*(column[order].split(self.settings.batch) for column in rows), strict=True):
                 yield self.network.loss(Batch(*columns))
 
-        optimiser = torch.optim.AdamW(self.network.parameters(), settings.rate, weight_decay=settings.decay, fused=True)
-        if steps := settings.warm_up * math.ceil(len(adopted) / settings.batch):
-            schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1 / steps, total_iters=steps)
-            optimiser.register_step_post_hook(lambda *_: schedule.step())
-        return train(self.network, optimiser, losses, epochs, settings.averaged)
+        return train(
+            self.network, self.optimiser(self.network, len(rows.codes)), losses, epochs, self.settings.averaged
+        )
+
+    def fit(self, data: Training, epochs: int) -> Self:
+        is_done = self.fitted_to is not None and self.fitted_to[0] is data and self.fitted_to[1] == epochs
+        return self if is_done else super().fit(data, epochs)
 
     def score(self, pairs: Pairs) -> Scores:
         return Scores(*self.apply(self.network, pairs).T[:2])

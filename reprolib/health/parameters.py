@@ -24,7 +24,6 @@ class HealthParameters(Parameters):
     personal_effect: float = Field(Dials().personal_effect, ge=0, le=0.25, strict=True)
     self_selection: float = Field(Dials().self_selection, ge=0, le=5, strict=True)
     max_users: int = Field(0, ge=0, strict=True)  # 0 leaves it to the profile
-    workers: int = Field(0, ge=0, strict=True)  # 0 is one for each core, up to four
 
     @property
     def dials(self) -> Dials:

@@ -38,16 +38,18 @@ def run_worlds(experiment: Experiment, community: Community, max_users: int | No
     for dial, values in DIALLED.items():
         for value in values:
             lineups.setdefault((Dials()._replace(**{dial: value}), False), FOLLOWED)
-    tasks, main = {}, label(community.dials)
+    tasks, known, main, key = {}, {}, label(community.dials), experiment.job(Run(*UNDER, "health")).key
     for (dials, uncapped), names in lineups.items():
         plan, setting = {}, label(dials, uncapped)
         for run in (Run(*UNDER, name) for name in names):
             for repeat in range(experiment.budget.side_repeats) if uncapped else experiment.repeats(run):
                 plan[run.model, repeat] = experiment.job(run, "test", repeat), experiment.chosen(run)
         world = community._replace(dials=dials), None if uncapped else max_users
-        tasks[setting] = partial(_run_world, *world, plan, is_main=setting == main)
+        tasks[setting] = partial(_run_world, *world, {} if setting == main else plan, key)
+        if setting == main:
+            known = {(name, repeat): experiment.tested[Run(*UNDER, name), repeat] for name, repeat in plan}
     for setting, (done, references) in in_parallel(tasks, experiment.workers, "other settings").items():
-        for (name, repeat), (table, seconds) in done.items():
+        for (name, repeat), (table, seconds) in (known if setting == main else done).items():
             headline = Finished(table[table["setting"] == ""], seconds * (setting != main))
             experiment.record(Run(*UNDER, name, setting), repeat, headline)
         for name, rows in references.table.groupby("setting"):
@@ -56,7 +58,7 @@ def run_worlds(experiment: Experiment, community: Community, max_users: int | No
 
 
 def _run_world(
-    community: Community, max_users: int | None, plan: Plan, is_main: bool
+    community: Community, max_users: int | None, plan: Plan, main_key: list[Any]
 ) -> tuple[dict[Any, Finished], Finished]:
     @cache
     def stage() -> Stage:
@@ -64,11 +66,9 @@ def _run_world(
         assert made is not None
         return made
 
-    key = [next(iter(plan.values()))[0].key, community, max_users]
+    key = [main_key, community, max_users]
     done = {
-        name: job.run(measures.measure, choice)
-        if is_main
-        else job._replace(stage=stage, key=key).run(measures.measure_success, choice)
+        name: job._replace(stage=stage, key=key).run(measures.measure_success, choice)
         for name, (job, choice) in plan.items()
     }
     return done, cached([key, fingerprint(measures.measure_references)], lambda: measures.measure_references(stage()))

@@ -15,6 +15,7 @@ from reprolib.storage import MODELS_FOLDER
 from reprolib.study import claims, result_files
 from reprolib.study.claims import Claim, Finding
 from reprolib.study.dataset import Content, Dataset
+from reprolib.study.parallel import Workers
 from reprolib.study.parameters import BUDGETS, Parameters
 from reprolib.study.refits import Refit, model_files
 from reprolib.study.results import Results, Run
@@ -43,6 +44,7 @@ class BaseChapter(ABC, Generic[Content]):
         self.profile = parameters.profile_for(dataset.evidence)
         self.budget = BUDGETS[self.profile]
         self.folder = parameters.folder(self.name, dataset.name)
+        self.workers = Workers(parameters.jobs, None if parameters.scheduler == "none" else parameters.scheduler)
         self.saved_models = [self.name, "recommended"] if parameters.save_models else []
 
     @property

@@ -5,6 +5,7 @@ import json
 import os
 import re
 from collections.abc import Iterable, Mapping
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Self
 
@@ -38,6 +39,8 @@ class Parameters(BaseModel):
     profile: Literal["auto", Profile] = "auto"
     seed: int = Field(0, ge=0, strict=True)
     device: str = "auto"
+    jobs: int = Field(0, ge=0, strict=True)  # 0 is one for each core, up to four
+    scheduler: str = "none"
     results_dir: str = "auto"
     save_models: bool = True
     encoding: str = "auto"
@@ -78,6 +81,15 @@ class Parameters(BaseModel):
         if int(match[1] or 0) >= torch.cuda.device_count():
             raise ValueError(f"this machine has {torch.cuda.device_count()} CUDA devices; use 'cpu'")
         return device
+
+    @field_validator("scheduler")
+    @classmethod
+    def _scheduler_can_be_reached(cls, scheduler: str) -> str:
+        if scheduler != "none" and not re.fullmatch(r"\S+:\d+", scheduler):
+            raise ValueError("should be 'none', or the address of a Dask scheduler such as 'tcp://10.0.0.5:8786'")
+        if scheduler != "none" and not find_spec("distributed"):
+            raise ValueError('it needs Dask, which pip install "dask[distributed]" brings')
+        return scheduler
 
     @classmethod
     def checked(cls, values: Mapping[str, Any], as_text: bool = False) -> Self:

@@ -48,7 +48,7 @@ class Chapter(BaseChapter[PlaySet]):
         splits = self._split(history, preprocess(history, self.rules) if self.is_capped else self.steps)
         preparation = [fingerprint(step) for step in (catalogue_of, histories, preprocess, *SPLITS.values())]
         key = [self.used.digest, preparation, self.rules, self.limits.targets, parameters.seed]
-        self.experiment = Experiment(self.catalogue, splits, self.budget, parameters.seed, parameters.workers, key)
+        self.experiment = Experiment(self.catalogue, splits, self.budget, parameters.seed, self.workers, key)
         self.check_folder()
 
     @property

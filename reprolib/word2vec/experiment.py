@@ -1,6 +1,6 @@
 """Tune, refit and test every model on one set of sessions."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from functools import partial
 from importlib.metadata import version
 from typing import Any, NamedTuple
@@ -9,17 +9,15 @@ import numpy as np
 import pandas as pd
 
 from reprolib.seeds import derive_seed
-from reprolib.study.cache import Finished, cached
-from reprolib.study.fingerprint import fingerprint
-from reprolib.study.parallel import in_parallel
+from reprolib.study.jobs import Job, Search
+from reprolib.study.parallel import Workers, in_parallel
 from reprolib.study.parameters import Budget
 from reprolib.study.results import Results, Run
-from reprolib.study.tuning import Settings, Tuned, tune
+from reprolib.study.tuning import Settings
 from reprolib.word2vec import jobs
-from reprolib.word2vec.base import Model
 from reprolib.word2vec.lineup import MODELS, ROLES, models_for
 from reprolib.word2vec.model import Cbow
-from reprolib.word2vec.protocol import Split, Stage
+from reprolib.word2vec.protocol import Split
 from reprolib.word2vec.queries import Catalogue
 
 # The paper's two sweeps, and the points of them that its claims name.
@@ -44,38 +42,17 @@ class Point(NamedTuple):
         return {"window": self.window, "dimensions": self.dimensions}
 
 
-class Job(NamedTuple):
-    """All that a worker needs to train one model on one stage."""
-
-    model: type[Model]
-    catalogue: Catalogue
-    stage: Stage
-    seed: int
-    key: list[Any]  # of the stage
-
-    def tune(self, fixed: list[Settings], trials: int | None) -> Tuned:
-        def attempt(settings: Settings) -> Iterator[dict[str, float]]:
-            return jobs.validate(self.model(self.catalogue, settings, self.seed), self.stage)
-
-        suggest = self.model.suggest if trials else None
-        key, seed = self._key_of(jobs.validate), derive_seed(self.seed, "tuning")
-        return tune(attempt, fixed, suggest, trials=trials or 0, epochs=1, seed=seed, key=key)
-
-    def run(self, work: Callable[..., pd.DataFrame], settings: Settings, *arguments: Any) -> Finished:
-        model = self.model(self.catalogue, settings, self.seed)
-        key = [*self._key_of(work), model.settings.model_dump(), arguments]
-        return cached(key, partial(work, model, self.stage, *arguments))
-
-    def _key_of(self, work: Callable[..., Any]) -> list[Any]:
-        libraries = version("gensim"), version("implicit")
-        return [self.key, libraries, fingerprint(work), self.model.__name__, fingerprint(self.model), self.seed]
-
-
 class Experiment:
     """Each protocol has one split, and repeats differ in their seed."""
 
     def __init__(
-        self, catalogue: Catalogue, splits: dict[str, Split], budget: Budget, seed: int, workers: int, key: list[Any]
+        self,
+        catalogue: Catalogue,
+        splits: dict[str, Split],
+        budget: Budget,
+        seed: int,
+        workers: Workers,
+        key: list[Any],
     ) -> None:
         self.catalogue, self.splits, self.budget, self.seed, self.workers = catalogue, splits, budget, seed, workers
         self.results, self._key = Results(), key
@@ -155,7 +132,8 @@ class Experiment:
 
     def job(self, run: Run, stage: str, repeat: int = 0) -> Job:
         data, seed = getattr(self.splits[run.protocol], stage), derive_seed(self.seed, "model", repeat)
-        return Job(MODELS[run.model].model, self.catalogue, data, seed, [*self._key, run.protocol, stage])
+        key = [*self._key, version("gensim"), version("implicit"), run.protocol, stage]
+        return Job(MODELS[run.model].model, self.catalogue, data, key, seed)
 
     def _choose(self, runs: Sequence[Run]) -> None:
         """An ablation keeps the full model's settings. It picks only its rule for replays."""
@@ -167,7 +145,8 @@ class Experiment:
                 fixed, trials = [self.chosen(run._replace(model="word2vec"))[0]], None
             elif (run.model, run.recipe) == ("word2vec", "as-published"):
                 fixed = list(STARTS.values())
-            tasks[run] = partial(self.job(run, "validation").tune, fixed, trials)
+            job = self.job(run, "validation")
+            tasks[run] = partial(job.tune, jobs.validate, Search(fixed, trials, 1, derive_seed(job.seed, "tuning")))
         self.results.tuning |= in_parallel(tasks, self.workers, f"{runs[0].protocol}, {runs[0].recipe}: tuning")
 
 

@@ -31,7 +31,6 @@ class Word2vecParameters(Parameters):
     part_length: int = Field(PAPER.part_length, ge=2, le=200, strict=True)
     min_part: int = Field(PAPER.min_part, ge=1, strict=True)
     max_plays: int = Field(0, ge=0, strict=True)  # 0 leaves it to the profile
-    workers: int = Field(0, ge=0, strict=True)  # 0 is one for each core, up to four
 
     @field_validator("max_length")
     @classmethod

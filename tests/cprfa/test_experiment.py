@@ -8,7 +8,7 @@ from reprolib.cprfa.experiment import Experiment
 from reprolib.cprfa.jobs import follow_training
 from reprolib.cprfa.model import Cprfa
 from reprolib.cprfa.neural import NeuralScorer
-from reprolib.cprfa.protocol import split
+from reprolib.cprfa.protocol import Splits, split
 from reprolib.study.results import Run
 
 
@@ -18,7 +18,7 @@ def test_other_test_links_change_no_choice(catalogue, products, protocol, model)
     test = split(catalogue, protocol, 0, 0).test
     # Half of the test links become non-links.
     altered = replace(catalogue, links=np.unique(np.vstack([test.training.links, test.held_out[::2]]), axis=0))
-    first, second = (Experiment(data, products, "quick", 0, "cpu") for data in (catalogue, altered))
+    first, second = (Experiment(Splits(data, 0), products, "quick", "cpu") for data in (catalogue, altered))
     if protocol == "strict" and model == "lmt":
         # The first trial comes from the paper protocol's own split, which is not under test here.
         published = Run("paper", "as-published", model)
@@ -42,8 +42,8 @@ def test_a_run_that_diverges_does_not_pass_for_converged(catalogue, products):
 
 def test_a_second_run_trains_nothing_and_another_seed_does(catalogue, products, monkeypatch):
     def metrics(seed):
-        experiment = Experiment(catalogue, products, "quick", seed, "cpu")
-        experiment.test(Run("cold", "tuned", "lmt"))
+        experiment = Experiment(Splits(catalogue, seed), products, "quick", "cpu")
+        experiment.test([Run("cold", "tuned", "lmt")])
         return experiment.results.metrics()
 
     first = metrics(0)

@@ -18,7 +18,7 @@ from reprolib.study.result_files import SavedRun, read_csv
 
 
 def chapter(**values):
-    return Chapter(DaeParameters.checked(values))
+    return Chapter(DaeParameters.checked({"jobs": 1} | values))
 
 
 def own_ratings(rows):

@@ -130,7 +130,7 @@ def test_other_test_ratings_change_no_choice(data, protocol, model, task):
 def test_a_second_run_trains_nothing_and_another_seed_does(data, monkeypatch):
     def metrics(seed):
         experiment = Experiment(data, 4, BUDGETS["quick"], seed, "cpu")
-        experiment.test(Run("cold", "tuned", "svd"), "rating")
+        experiment.test([(Run("cold", "tuned", "svd"), "rating")])
         return experiment.results.metrics()
 
     first = metrics(0)

@@ -27,7 +27,7 @@ def run_notebook(monkeypatch):
         namespace = {}
         for cell in (cell for cell in nbformat.read(NOTEBOOK, 4).cells if cell.cell_type == "code"):
             exec(cell.source, namespace)
-            namespace.update(data=str(data), results_dir="out", workers=1)
+            namespace.update(data=str(data), results_dir="out", jobs=1)
         claims = SavedRun(Path("out")).table("claims").query("comparison == 'all' and verdict != 'untestable'")
         return claims.groupby("protocol")["claim"].agg(set).to_dict()
 

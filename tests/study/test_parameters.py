@@ -12,6 +12,7 @@ from reprolib.errors import InputError
         ({"seed": "one"}, "seed cannot be 'one'.*integer"),
         ({"seed": True}, "seed"),
         ({"seed": -1}, "greater than or equal to 0"),
+        ({"scheduler": "cluster"}, "address of a Dask scheduler"),
         ({"device": "gpu"}, "'cpu', 'cuda'"),
         ({"device": "cuda:99"}, "CUDA devices"),
         ({"data": None}, "data cannot be None"),

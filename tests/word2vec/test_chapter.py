@@ -22,7 +22,7 @@ from reprolib.word2vec.sessions import Sessions
 
 
 def chapter(**values):
-    return Chapter(Word2vecParameters.checked({"workers": 1} | values))
+    return Chapter(Word2vecParameters.checked({"jobs": 1} | values))
 
 
 def own_events(rows):
@@ -72,10 +72,10 @@ def test_a_small_bare_table_runs_to_the_end(monkeypatch):
     assert across["verdict"].tolist() == claims["verdict"].tolist()
 
 
-def test_test_sessions_choose_nothing_and_workers_change_nothing(tmp_path, monkeypatch):
+def test_test_sessions_choose_nothing_and_jobs_change_nothing(tmp_path, monkeypatch):
     monkeypatch.setattr("reprolib.word2vec.experiment.models_for", lambda _: ["word2vec", "word2vec-joined"])
     demo.write(tmp_path, 0, n_users=5, sessions_each=30)
-    runs = [chapter(data=str(tmp_path), profile="quick", workers=workers) for workers in (1, 2, 1)]
+    runs = [chapter(data=str(tmp_path), profile="quick", jobs=jobs) for jobs in (1, 2, 1)]
     np.random.default_rng(0).shuffle(runs[2].experiment.splits["paper"].test.targets)
     for number, run in enumerate(runs):
         monkeypatch.setenv("REPROLIB_CACHE", str(tmp_path / f"cache{number}"))
