@@ -4,7 +4,7 @@ BIN := .venv/bin
 ARGS ?=
 CHAPTER ?= cprfa
 
-.PHONY: install run test lint wheel book study notebooks
+.PHONY: install run test lint wheel bench book study notebooks
 
 install: .venv/.installed
 
@@ -27,11 +27,19 @@ lint: install
 wheel:
 	$(PYTHON) tests/check_installed.py $(ARGS)
 
+bench: install .venv/peers/.installed
+	$(BIN)/python benchmarks/against/compare.py .venv/peers/bin/python $(ARGS)
+
+.venv/peers/.installed: benchmarks/against/peers.txt constraints.txt
+	$(PYTHON) -m venv .venv/peers
+	.venv/peers/bin/python -m pip install --quiet -c constraints.txt -r $<
+	touch $@
+
 book: install
 	$(BIN)/jupyter-book build . --all --warningiserror --keep-going --nitpick
 
 study: install
-	$(BIN)/reprolib study book/study.yml
+	$(BIN)/reprolib study book/study.yml $(ARGS)
 
 # Refresh the outputs that nbval compares with.
 notebooks: install
