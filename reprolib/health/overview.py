@@ -42,7 +42,7 @@ class Overview(BaseOverview):
     def plot_differences(self, claims: list[str], pattern: str = "") -> None:
         rows = self.differences(claims)
         decides = [claim in DECIDED_BY.get(name, ()) for claim, name in rows[["claim", "dataset"]].to_numpy()]
-        rows = rows[rows["comparison"].str.contains(pattern) & decides]
+        rows = rows[rows["comparison"].str.contains(pattern).to_numpy() & decides]
         rows = rows.assign(
             title="first minus second, " + rows["dataset"], comparison=rows["claim"] + ": " + rows["comparison"]
         )
