@@ -38,25 +38,29 @@ class Job(NamedTuple):
         return tune(attempt, [first], suggest, trials=trials, epochs=epochs, seed=seed, key=key)
 
     def run(self, work: Callable[..., pd.DataFrame], choice: Choice) -> Finished:
-        key = [*self._key_of(work), self.model.Config(**choice.settings).model_dump(), choice.epochs]
-        return cached(key, lambda: work(*self._made(choice.settings), choice.epochs))
+        return cached(self._key_for(work, choice), lambda: work(*self._made(choice.settings), choice.epochs))
 
     def run_repeats(self, work: Callable[..., pd.DataFrame], choice: Choice, seeds: Sequence[int]) -> list[Finished]:
         """Of a network, all trained at once. They share the cost equally."""
 
         def compute() -> pd.DataFrame:
-            stage = self._made(choice.settings)[1]
+            stage = self._stage()
             models: list[Any] = [self.model(stage.fields, choice.settings, seed, self.device) for seed in seeds]
             fit_together(models, stage.training, choice.epochs)
             return pd.concat(work(model, stage, choice.epochs).assign(seed=model.seed) for model in models)
 
-        key = [*self._key_of(work), fingerprint(fit_together), seeds, self.model.Config(**choice.settings).model_dump()]
-        table, seconds = cached([*key, choice.epochs], compute)
+        table, seconds = cached([*self._key_for(work, choice), fingerprint(fit_together), seeds], compute)
         return [Finished(table[table["seed"] == seed].drop(columns="seed"), seconds / len(seeds)) for seed in seeds]
 
+    def _stage(self) -> Stage:
+        return self.stage if isinstance(self.stage, Stage) else self.stage()
+
     def _made(self, settings: Settings) -> tuple[Model, Stage]:
-        stage = self.stage if isinstance(self.stage, Stage) else self.stage()
+        stage = self._stage()
         return self.model(stage.fields, settings, self.seed, self.device), stage
+
+    def _key_for(self, work: Callable[..., Any], choice: Choice) -> list[Any]:
+        return [*self._key_of(work), self.model.Config(**choice.settings).model_dump(), choice.epochs]
 
     def _key_of(self, work: Callable[..., Any]) -> list[Any]:
         code = [work.__name__, fingerprint(work), self.model.__name__, fingerprint(self.model)]

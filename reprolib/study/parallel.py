@@ -47,9 +47,9 @@ def in_parallel(tasks: Mapping[Key, Callable[[], Result]], workers: Workers, des
             done[key] = task()
         if key not in done:
             begun[key] = Shelf(None, shelf.entries) if workers.scheduler else Shelf(folder)
-    code = _code() if workers.scheduler else None
-    calls = [partial(_work, key, tasks[key], shelf, code) for key, shelf in begun.items()]
-    if calls:
+    if begun:
+        code = _code() if workers.scheduler else None
+        calls = [partial(_work, key, tasks[key], shelf, code) for key, shelf in begun.items()]
         finished = on_cluster(calls, workers.scheduler) if workers.scheduler else _on_cores(calls, workers.jobs)
         for key, result, entries in progress(finished, description, total=len(calls)):
             done[key] = result
