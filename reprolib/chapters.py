@@ -26,4 +26,8 @@ def typed_parameters(chapter: str, pairs: Iterable[tuple[str, str]]) -> "Paramet
         if name in values and name != "columns":
             raise InputError(f"The parameter {name} is given twice.")
         values[name] = f"{values[name]},{text}" if name in values else text
-    return getattr(part_of(chapter, "parameters"), f"{chapter.capitalize()}Parameters").checked(values, as_text=True)
+    return parameters_class(chapter).checked(values, as_text=True)
+
+
+def parameters_class(chapter: str) -> "type[Parameters]":
+    return getattr(part_of(chapter, "parameters"), f"{chapter.capitalize()}Parameters")

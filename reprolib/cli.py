@@ -102,21 +102,40 @@ def recommend(
         typer.echo(csv_bytes(lists, digits=9), nl=False)
 
 
-@app.command(epilog="Example:\n\n  reprolib study book/study.yml --only dae/ml-100k")
+@app.command(
+    epilog="Examples:\n\n  reprolib study book/study.yml --verify\n\n  reprolib study book/study.yml --only dae/ml-100k"
+)
 def study(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="A list of runs, such as book/study.yml.")],
     only: Annotated[list[str] | None, typer.Option(help="Run just this NAME or CHAPTER/NAME. Can be repeated.")] = None,
     pairs: Pairs = None,
+    verify: Annotated[
+        bool, typer.Option("--verify", help="Check the published figures instead, by one refit of each model.")
+    ] = False,
+    record: Annotated[bool, typer.Option("--record", help="With --verify, keep the outcome beside them.")] = False,
 ) -> None:
     """Run each entry of FILE, then judge the claims across them.
 
     Notebooks and results go beside FILE. A parameter, such as -p profile full, is set for every entry.
+
+    --verify skips tuning and changes no result. It fails if a figure differs by more than the seeds explain.
     """
     with _plain_errors():
-        from reprolib.running import run_study
+        if record and not verify:
+            raise InputError("--record needs --verify.")
+        from reprolib.running import chosen_entries, run_study
+        from reprolib.verifying import verify_study
 
-        for folder in run_study(file, only or [], pairs or []):
-            _print(f"Wrote {folder}")
+        if not verify:
+            for folder in run_study(file, only or [], pairs or []):
+                _print(f"Wrote {folder}")
+            return
+        failed = []
+        for outcome in verify_study(chosen_entries(file, only or [], pairs or []), file.parent, record):
+            _print(outcome.in_words())
+            failed += [outcome.name] * bool(outcome.faults)
+        if failed:
+            raise InputError(f"Not verified: {', '.join(failed)}.")
 
 
 def _print(text: str) -> None:

@@ -24,9 +24,9 @@ def run_chapter(chapter: str, parameters: Parameters) -> SavedRun:
     return SavedRun(folder)
 
 
-def run_study(file: Path, only: list[str], pairs: list[tuple[str, str]]) -> list[Path]:
-    """Returns the folders that it wrote."""
-    entries, written = batch.read_study(file), []
+def chosen_entries(file: Path, only: list[str], pairs: list[tuple[str, str]]) -> list[batch.Entry]:
+    """With the parameters of the command line."""
+    entries = batch.read_study(file)
     names = dict.fromkeys(name for entry in entries for name in entry.names)
     for kind, given, allowed in (("entry", only, names), ("chapter", [entry.chapter for entry in entries], CHAPTERS)):
         if unknown := [name for name in given if name not in allowed]:
@@ -34,7 +34,13 @@ def run_study(file: Path, only: list[str], pairs: list[tuple[str, str]]) -> list
     chosen = [entry for entry in entries if not only or set(entry.names) & set(only)]
     for entry in chosen:
         entry.parameters |= typed_parameters(entry.chapter, pairs).model_dump(exclude_unset=True)
-    for entry in chosen:
+    return chosen
+
+
+def run_study(file: Path, only: list[str], pairs: list[tuple[str, str]]) -> list[Path]:
+    """Returns the folders that it wrote."""
+    entries, written = batch.read_study(file), []
+    for entry in chosen_entries(file, only, pairs):
         batch.run_entry(entry, file.parent)
         folder = file.parent / "results" / entry.chapter
         listed = {other.name for other in entries if other.chapter == entry.chapter}

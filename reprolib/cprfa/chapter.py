@@ -20,7 +20,7 @@ from reprolib.errors import InputError
 from reprolib.seeds import derive_seed
 from reprolib.study.chapter import BaseChapter, Headline
 from reprolib.study.refits import Refit
-from reprolib.study.results import Results, Run
+from reprolib.study.results import Run
 
 PROTOCOLS = ("paper", "strict", "cold")
 
@@ -55,10 +55,6 @@ class Chapter(BaseChapter[Catalogue]):
     def experiment(self) -> Experiment:
         products = encode(self.used, self.parameters, self.limits)
         return Experiment(self._splits, products, self.profile, self.parameters.torch_device, self.workers)
-
-    @property
-    def results(self) -> Results:
-        return self.experiment.results
 
     @cached_property
     def attention(self) -> pd.DataFrame:

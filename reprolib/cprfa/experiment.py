@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, ClassVar
 
 import pandas as pd
 
@@ -13,11 +13,12 @@ from reprolib.cprfa.products import Products
 from reprolib.cprfa.protocol import Splits
 from reprolib.seeds import derive_seed
 from reprolib.study.cache import Finished
+from reprolib.study.experiment import BaseExperiment
 from reprolib.study.fingerprint import fingerprint
 from reprolib.study.jobs import Job, Search
-from reprolib.study.parallel import SERIAL, Workers, in_parallel
+from reprolib.study.parallel import SERIAL, Workers, alone, in_parallel
 from reprolib.study.parameters import BUDGETS, Profile
-from reprolib.study.results import Results, Run
+from reprolib.study.results import Run
 from reprolib.study.tuning import Settings, Tuned
 
 PAPER_EPOCHS = 30
@@ -28,24 +29,24 @@ RATES = (0.1, 0.05, 0.01, 5e-3, 1e-3, 5e-4, 1e-4, 5e-5, 1e-5, 5e-6, 1e-6)
 GRID = list(dict.fromkeys(LIKELY + [(rate, deviation) for rate in RATES for deviation in (0.1, 0.01, 0.001)]))
 # On wide features a distance diverges at nearly all of the likely points; these are then tried as well.
 CAUTIOUS = [(rate, deviation) for deviation in (0.001, 0.01) for rate in (5e-6, 1e-6, 1e-5, 5e-5)]
-SLOWEST = ("paper", "recommended")  # roles that start first, so that no worker waits long for the last
 
 
-class Experiment:
+class Experiment(BaseExperiment):
+    roles = ROLES
+    picks: ClassVar = {"epochs": "epoch", "threshold": "threshold"}
+
     def __init__(
         self, splits: Splits, products: Products, profile: Profile, device: str, workers: Workers = SERIAL
     ) -> None:
-        self.split, self.products, self.seed, self.device, self.workers = splits, products, splits.seed, device, workers
-        self.budget, self.limits = BUDGETS[profile], LIMITS[profile]
-        self.results = Results()
+        super().__init__(BUDGETS[profile], splits.seed, device, workers)
+        self.split, self.products, self.limits = splits, products, LIMITS[profile]
         self._key = [splits.catalogue.digest, products.digest, fingerprint(Splits), self.seed]
 
     def run(self, protocol: str, recipe: str) -> None:
-        """Test every model that the data allows, in every repeat."""
         self.test([Run(protocol, recipe, name) for name in models_for(self.products, recipe)])
 
     def test(self, runs: Sequence[Run]) -> None:
-        self._tune([_tuned_as(run) for run in runs])
+        self.tune(map(_tuned_as, runs))
         tasks = {}
         for run in runs:
             settings, epochs, threshold = self.chosen(run)
@@ -78,13 +79,9 @@ class Experiment:
             return tuned.settings, self.limits.published_epochs, 0.0
         return tuned.settings, int(tuned.best["epoch"]), float(tuned.best["threshold"])
 
-    def tuned(self, run: Run) -> Tuned:
-        self._tune([run])
-        return self.results.tuning[run]
-
     def once(self, work: Callable[..., pd.DataFrame], run: Run, *arguments: Any) -> pd.DataFrame:
         """Of the first repeat, for a picture."""
-        return in_parallel({run: self._task(work, run, 0, "test", *arguments)}, SERIAL, work.__name__)[run].table
+        return alone(self._task(work, run, 0, "test", *arguments), work.__name__).table
 
     def _task(
         self, work: Callable[..., pd.DataFrame], run: Run, repeat: int, stage: str, *arguments: Any
@@ -96,14 +93,7 @@ class Experiment:
         seed = derive_seed(self.seed, "model", repeat)
         return Job(MODELS[run.model].scorer, self.products, data, key, seed, self.device)
 
-    def _tune(self, runs: Sequence[Run]) -> None:
-        pending = [run for run in runs if run not in self.results.tuning]
-        pending.sort(key=lambda run: ROLES[run.model] not in SLOWEST)
-        for are_ablations in (False, True):
-            tasks = {run: self._search(run) for run in pending if (ROLES[run.model] == "ablation") == are_ablations}
-            self.results.tuning |= in_parallel(tasks, self.workers, f"{runs[0].protocol}, {runs[0].recipe}: tuning")
-
-    def _search(self, run: Run) -> Callable[[], Tuned]:
+    def search(self, run: Run) -> Callable[[], Tuned]:
         job, role, epochs = self._job(run, "validation"), ROLES[run.model], self.limits.tuned_epochs
         search = Search([{}], self.budget.trials, epochs, derive_seed(self.seed, "tuning"))
         if run.recipe == "as-published":

@@ -15,7 +15,7 @@ from reprolib.errors import InputError
 from reprolib.seeds import derive_seed
 from reprolib.study.chapter import BaseChapter, Headline
 from reprolib.study.refits import Refit
-from reprolib.study.results import Results, Run
+from reprolib.study.results import Run
 
 
 class Chapter(BaseChapter[RatingSet]):
@@ -25,6 +25,7 @@ class Chapter(BaseChapter[RatingSet]):
     claims = CLAIMS
     headlines = (Headline("rmse", "bias", lower_is_better=True), Headline("recall@50", "popularity"))
     protocol_needs = PROTOCOL_NEEDS
+    experiment: Experiment
 
     def __init__(self, parameters: DaeParameters) -> None:
         super().__init__(parameters, datasets.load(parameters))
@@ -44,10 +45,6 @@ class Chapter(BaseChapter[RatingSet]):
         if self.lowest == self.highest:
             raise InputError(f"Every rating is {self.lowest:g}, so there is nothing to predict.")
         self.check_folder()
-
-    @property
-    def results(self) -> Results:
-        return self.experiment.results
 
     def available(self) -> set[str]:
         side = self.experiment.side

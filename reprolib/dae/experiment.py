@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from importlib.metadata import version
 from itertools import product
-from typing import Any
+from typing import Any, ClassVar
 
 import pandas as pd
 
@@ -15,15 +15,15 @@ from reprolib.dae.side import side_features
 from reprolib.data.ratings import RatingSet
 from reprolib.seeds import derive_seed
 from reprolib.study.cache import Finished
+from reprolib.study.experiment import BaseExperiment
 from reprolib.study.fingerprint import fingerprint
 from reprolib.study.jobs import Job, Search
-from reprolib.study.parallel import SERIAL, Workers, in_parallel
+from reprolib.study.parallel import SERIAL, Workers, alone, in_parallel
 from reprolib.study.parameters import Budget
-from reprolib.study.results import Results, Run
+from reprolib.study.results import Run
 from reprolib.study.tuning import Settings, Tuned
 
 PREPARATION = (protocol.all_ratings, protocol.paper_split, protocol.strict_split, protocol.cold_split, side_features)
-SLOWEST = ("paper", "recommended")  # roles that start first, so that no worker waits long for the last
 
 Work = tuple[Run, Task]
 
@@ -33,14 +33,16 @@ def for_task(run: Run, task: Task) -> Run:
     return run._replace(setting=f"task={task}")
 
 
-class Experiment:
+class Experiment(BaseExperiment):
     """Each protocol has one split, and repeats differ in their seed."""
+
+    roles = ROLES
+    picks: ClassVar = {"iterations": "iterations"}
 
     def __init__(
         self, data: RatingSet, relevant_from: float, budget: Budget, seed: int, device: str, workers: Workers = SERIAL
     ) -> None:
-        self.workers = workers
-        self.budget, self.seed, self.device, self.results = budget, seed, device, Results()
+        super().__init__(budget, seed, device, workers)
         ratings = protocol.all_ratings(data)
         self.splits = {"paper": protocol.paper_split(ratings, seed)}
         if strict := protocol.strict_split(ratings, relevant_from):
@@ -53,14 +55,12 @@ class Experiment:
         self._relevant_from = relevant_from
 
     def run(self, protocol: str, recipe: str) -> None:
-        """Test every model on each of its tasks, if the data allows the protocol."""
         if protocol in self.protocols:
             names = [(name, task) for task in TASKS for name in models_for(task, recipe, self.has_side)]
             self.test([(Run(protocol, recipe, name), task) for name, task in names])
 
     def test(self, work: Sequence[Work]) -> None:
-        if tuned := [(_tuned_as(run), task) for run, task in work if run.recipe == "tuned"]:
-            self._tune(tuned)
+        self.tune(for_task(_tuned_as(run), task) for run, task in work if run.recipe == "tuned")
         tasks, served = {}, {}
         for run, task in work:
             (settings, iterations), scorer = self.chosen(run, task), self._scorer(run, task)
@@ -95,16 +95,21 @@ class Experiment:
         """The settings and iterations that validation data chose."""
         if run.recipe == "as-published":
             return {}, jobs.ITERATIONS[-1] if self._scorer(run, task).is_iterative else 1
-        tuned = self.tuned(_tuned_as(run), task)
+        tuned = self.tuned(for_task(_tuned_as(run), task))
         return tuned.settings, int(tuned.best["iterations"])
 
-    def tuned(self, run: Run, task: Task) -> Tuned:
-        self._tune([(run, task)])
-        return self.results.tuning[for_task(run, task)]
+    def search(self, run: Run) -> Callable[[], Tuned]:
+        """An ablation keeps the full model's settings, and picks only its iterations."""
+        task = next(task for task in TASKS if for_task(run, task) == run)
+        checks, seed = jobs.ITERATIONS[-1] // jobs.CHECK_EVERY, derive_seed(self.seed, "tuning")
+        search = Search([{}], self.budget.trials, checks, seed)
+        if ROLES[run.model] == "ablation":
+            search = search._replace(fixed=[self.tuned(run._replace(model="dae")).settings], trials=None)
+        return partial(self._job(run, task, "validation").tune, jobs.validate, search, task)
 
     def once(self, work: Callable[..., pd.DataFrame], run: Run, task: Task, *arguments: Any) -> pd.DataFrame:
         """Of the first repeat, for a picture."""
-        return in_parallel({run: self._task(work, run, task, 0, *arguments)}, SERIAL, work.__name__)[run].table
+        return alone(self._task(work, run, task, 0, *arguments), work.__name__).table
 
     def _task(
         self, work: Callable[..., pd.DataFrame], run: Run, task: Task, repeat: int, *arguments: Any, **changes: Any
@@ -120,20 +125,6 @@ class Experiment:
 
     def _scorer(self, run: Run, task: Task) -> type[Model]:
         return getattr(MODELS[run.model], task)
-
-    def _tune(self, work: Sequence[Work]) -> None:
-        """An ablation keeps the full model's settings, and picks only its iterations."""
-        checks, seed = jobs.ITERATIONS[-1] // jobs.CHECK_EVERY, derive_seed(self.seed, "tuning")
-        pending = [(run, task) for run, task in work if for_task(run, task) not in self.results.tuning]
-        pending.sort(key=lambda pair: ROLES[pair[0].model] not in SLOWEST)
-        for are_ablations in (False, True):
-            tasks = {}
-            for run, task in (pair for pair in pending if (ROLES[pair[0].model] == "ablation") == are_ablations):
-                fixed = self.tuned(run._replace(model="dae"), task).settings if are_ablations else {}
-                search = Search([fixed], None if are_ablations else self.budget.trials, checks, seed)
-                job = self._job(run, task, "validation")
-                tasks[for_task(run, task)] = partial(job.tune, jobs.validate, search, task)
-            self.results.tuning |= in_parallel(tasks, self.workers, f"{work[0][0].protocol}: tuning")
 
 
 def _tuned_as(run: Run) -> Run:

@@ -20,7 +20,7 @@ from reprolib.study.claims import Claim, Finding
 from reprolib.study.fingerprint import fingerprint
 from reprolib.study.parallel import in_parallel
 from reprolib.study.refits import Refit
-from reprolib.study.results import Results, Run
+from reprolib.study.results import Run
 
 LITERAL = "last-outcome=literal"
 FEWEST_POSITIVES = 10  # in each part of a split
@@ -36,6 +36,7 @@ class Chapter(BaseChapter[AdoptionSet]):
     protocol_needs = claims.PROTOCOL_NEEDS
     claims = claims.CLAIMS
     headlines = (Headline("auc", "popularity"),)
+    experiment: Experiment
 
     def __init__(self, parameters: HealthParameters) -> None:
         dataset, self.truth = datasets.load_with_truth(parameters)
@@ -53,10 +54,6 @@ class Chapter(BaseChapter[AdoptionSet]):
         running = (parameters.seed, parameters.torch_device, self.workers)
         self.experiment = Experiment(stages, key, self.budget, limits.epochs, self.is_unbiased, *running)
         self.main = next(iter(stages))  # the protocol of the pictures
-
-    @property
-    def results(self) -> Results:
-        return self.experiment.results
 
     @property
     def stage(self) -> Stage:
@@ -89,13 +86,11 @@ class Chapter(BaseChapter[AdoptionSet]):
         experiment, run = self.experiment, self.tuned("health")
         stage = Protocol("paper", self.used, self.truth, self.max_users, self.parameters.seed, True).stage("test")
         assert stage is not None
-        jobs = {repeat: experiment.job(run, "test", repeat) for repeat in experiment.repeats(run)}
-        tasks = {
-            repeat: partial(
-                job._replace(stage=stage, key=[*job.key, LITERAL]).run, measures.measure_success, experiment.chosen(run)
-            )
-            for repeat, job in jobs.items()
-        }
+        tasks = {}
+        for repeat in experiment.repeats(run):
+            job = experiment.job(run, "test", repeat)
+            job = job._replace(stage=stage, key=[*job.key, LITERAL])
+            tasks[repeat] = partial(job.measure, measures.measure_success, experiment.chosen(run))
         for repeat, finished in in_parallel(tasks, experiment.workers, LITERAL).items():
             experiment.record(run._replace(setting=LITERAL), repeat, finished)
 

@@ -6,7 +6,7 @@ import pandas as pd
 import seaborn as sns
 from IPython.display import HTML
 
-from reprolib.health import inspection, measures
+from reprolib.health import inspection
 from reprolib.health.chapter import Chapter
 from reprolib.health.claims import ADOPTION
 from reprolib.health.experiment import SWEEPS
@@ -37,9 +37,7 @@ def curves(chapter: Chapter) -> None:
     figure, axes = plots.panels(2, 2.9)
     rows = [chapter.results.tuning[chapter.tuned(name)].curve.assign(model=name) for name in CURVES]
     if chapter.main == "paper":
-        published = chapter.experiment.once(
-            Run("paper", "as-published", "health"), measures.learning_curve, "validation"
-        )
+        published = chapter.experiment.learning_curve(Run("paper", "as-published", "health"))
         rows.append(published.assign(model="health, as published"))
     for ax, column, label in zip(axes, ("loss", "auc"), ("training loss", "validation AUC of adoption"), strict=True):
         plots.lines(ax, pd.concat(rows), "epoch", column, "model")

@@ -32,8 +32,7 @@ def probe_scores(model: Health, stage: Stage) -> dict[str, np.ndarray]:
     return scores
 
 
-def layer_maps(model: Health, stage: Stage, epochs: int) -> pd.DataFrame:
-    model.fit(stage.training, epochs)
+def layer_maps(model: Health, stage: Stage) -> pd.DataFrame:
     pairs, adopted = stage.held.pairs.take(slice(MAPPED_ROWS)), stage.held.adopted[:MAPPED_ROWS]
     tsne = TSNE(perplexity=min(30, len(adopted) / 4), init="random", max_iter=500, random_state=model.seed)
     places = {name: tsne.fit_transform(layer_outputs(model, pairs, name)) for name in Layers._fields}
@@ -42,9 +41,9 @@ def layer_maps(model: Health, stage: Stage, epochs: int) -> pd.DataFrame:
     )
 
 
-def attention_weights(model: Health, stage: Stage, epochs: int) -> pd.DataFrame:
+def attention_weights(model: Health, stage: Stage) -> pd.DataFrame:
     """The first held-out adopter with the longest history: its weights against their choice and two other items."""
-    network, (pairs, adopted, _) = _network(model.fit(stage.training, epochs)), stage.held
+    network, (pairs, adopted, _) = _network(model), stage.held
     row = np.argmax(adopted * (1 + (pairs.history >= 0).sum(axis=1).clip(max=SHOWN_HISTORY)))
     past = pairs.history[row][pairs.history[row] >= 0][:SHOWN_HISTORY]
     candidates = pd.unique(np.append(pairs.item[row], pairs.item[adopted == 0]))[:3]
@@ -56,9 +55,9 @@ def attention_weights(model: Health, stage: Stage, epochs: int) -> pd.DataFrame:
     return pd.DataFrame(table | {"step": np.tile(np.arange(len(past)), len(candidates)), "weight": weights.ravel()})
 
 
-def calibration(model: Model, stage: Stage, epochs: int) -> pd.DataFrame:
+def calibration(model: Model, stage: Stage) -> pd.DataFrame:
     """The predicted and the observed share, in bins of equally many held-out rows."""
-    scores, tables = model.fit(stage.training, epochs).score(stage.held.pairs), []
+    scores, tables = model.score(stage.held.pairs), []
     for output, logits, labels in zip(scores._fields, scores, stage.held[1:], strict=True):
         if logits is not None:
             rows = pd.DataFrame({"predicted": expit(logits), "observed": labels}).dropna().sort_values("predicted")

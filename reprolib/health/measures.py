@@ -36,14 +36,14 @@ def learning_curve(model: Model, stage: Stage, epochs: int) -> pd.DataFrame:
     return pd.DataFrame(validate(model, stage, epochs, for_success=False)).assign(epoch=lambda rows: rows.index + 1)
 
 
-def measure_auc(model: Model, stage: Stage, epochs: int) -> pd.DataFrame:
+def measure_auc(model: Model, stage: Stage) -> pd.DataFrame:
     """A point of a sweep."""
-    scores = model.fit(stage.training, epochs).score(stage.held.pairs)
+    scores = model.score(stage.held.pairs)
     return units({"auc": _auc(stage.held, scores.adoption)})
 
 
-def measure(model: Model, stage: Stage, epochs: int) -> pd.DataFrame:
-    held, scores = stage.held, model.fit(stage.training, epochs).score(stage.held.pairs)
+def measure(model: Model, stage: Stage) -> pd.DataFrame:
+    held, scores = stage.held, model.score(stage.held.pairs)
     user, is_positive = held.pairs.user, held.adopted == 1
     figures = {
         "auc": _auc(held, scores.adoption),
@@ -62,8 +62,8 @@ def measure(model: Model, stage: Stage, epochs: int) -> pd.DataFrame:
     return pd.concat(tables, ignore_index=True)
 
 
-def measure_success(model: Model, stage: Stage, epochs: int) -> pd.DataFrame:
-    scores = model.fit(stage.training, epochs).score(stage.held.pairs)
+def measure_success(model: Model, stage: Stage) -> pd.DataFrame:
+    scores = model.score(stage.held.pairs)
     return next(_efficacy(model, stage, scores))
 
 

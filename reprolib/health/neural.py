@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import optuna
@@ -57,7 +57,6 @@ class Network(nn.Module):
 
 class Neural(Model):
     Config: ClassVar[type[Settings]] = NetworkSettings
-    fitted_to: tuple[Training, int] | None = None  # where it was trained together with its other repeats
 
     @staticmethod
     def suggest(trial: optuna.Trial) -> dict[str, Any]:
@@ -78,7 +77,7 @@ class Neural(Model):
 
     def start(self, data: Training) -> None:
         torch.manual_seed(self.seed)
-        self.network, self.fitted_to = self.build(data.has_outcomes).to(self.device), None
+        self.network = self.build(data.has_outcomes).to(self.device)
 
     def rows(self, data: Training) -> Batch:
         pairs, adopted, outcome = data.examples
@@ -102,10 +101,6 @@ class Neural(Model):
         return train(
             self.network, self.optimiser(self.network, len(rows.codes)), losses, epochs, self.settings.averaged
         )
-
-    def fit(self, data: Training, epochs: int) -> Self:
-        is_done = self.fitted_to is not None and self.fitted_to[0] is data and self.fitted_to[1] == epochs
-        return self if is_done else super().fit(data, epochs)
 
     def score(self, pairs: Pairs) -> Scores:
         return Scores(*self.apply(self.network, pairs).T[:2])

@@ -41,5 +41,3 @@ def fit_together(models: Sequence[Neural], data: Training, epochs: int) -> None:
             model.fit(data, epochs)
     else:
         stack.unstack()
-    for model in models:
-        model.fitted_to = data, epochs

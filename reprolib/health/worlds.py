@@ -68,7 +68,7 @@ def _run_world(
 
     key = [main_key, community, max_users]
     done = {
-        name: job._replace(stage=stage, key=key).run(measures.measure_success, choice)
+        name: job._replace(stage=stage, key=key).measure(measures.measure_success, choice)
         for name, (job, choice) in plan.items()
     }
     return done, cached([key, fingerprint(measures.measure_references)], lambda: measures.measure_references(stage()))

@@ -57,9 +57,7 @@ def run_entry(entry: Entry, folder: Path) -> None:
 
 def execute(file: Path, parameters: dict[str, Any], working_folder: Path) -> nbformat.NotebookNode:
     """Run a notebook with papermill, and drop its records of this machine's paths and times."""
-    for name in ("REPROLIB_DATA", "REPROLIB_CACHE"):
-        if os.environ.get(name):  # the kernel starts in another folder
-            os.environ[name] = str(user_path(os.environ[name]).resolve())
+    anchor_folders()
     with tempfile.TemporaryDirectory() as scratch:
         output = Path(scratch, "out.ipynb")
         try:
@@ -74,6 +72,13 @@ def execute(file: Path, parameters: dict[str, Any], working_folder: Path) -> nbf
         cell.source = cell.source.rstrip()  # papermill ends its cell with a blank line, which fails the format check
         cell.metadata = {key: value for key, value in cell.metadata.items() if key not in ("papermill", "execution")}
     return notebook
+
+
+def anchor_folders() -> None:
+    """Before work that starts in another folder."""
+    for name in ("REPROLIB_DATA", "REPROLIB_CACHE"):
+        if os.environ.get(name):
+            os.environ[name] = str(user_path(os.environ[name]).resolve())
 
 
 def save(notebook: nbformat.NotebookNode, file: Path) -> None:

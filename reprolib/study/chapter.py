@@ -37,6 +37,7 @@ class BaseChapter(ABC, Generic[Content]):
     protocol_needs: ClassVar[Mapping[str, str]] = {}
     paper_form: ClassVar[str] = "{:.2%}"  # how the claims' paper values are written
     used: Content  # the data, within the caps
+    experiment: Any  # the chapter's own kind of BaseExperiment
 
     def __init__(self, parameters: Parameters, dataset: Dataset[Content]) -> None:
         self.started = time.perf_counter()
@@ -48,8 +49,8 @@ class BaseChapter(ABC, Generic[Content]):
         self.saved_models = [self.name, "recommended"] if parameters.save_models else []
 
     @property
-    @abstractmethod
-    def results(self) -> Results: ...
+    def results(self) -> Results:
+        return self.experiment.results
 
     @abstractmethod
     def available(self) -> set[str]:
@@ -128,25 +129,29 @@ class BaseChapter(ABC, Generic[Content]):
         labels = {"metric": metric, "protocol": baseline.protocol, "model": model, "baseline": baseline.model}
         return labels | {name: round(float(figure), 6) for name, figure in figures}
 
-    def _manifest(self) -> dict[str, Any]:
-        results, device, details = self.results, self.parameters.torch_device, self.details()
-        used = self.parameters.model_dump() | {"profile": self.profile, "device": device}
+    def recorded_parameters(self) -> dict[str, Any]:
+        """As they were used, and with no absolute path."""
+        used = self.parameters.model_dump() | {"profile": self.profile, "device": self.parameters.torch_device}
         used |= {"results_dir": str(self.folder), "data": self.dataset.data}
         for name, value in used.items():
             if isinstance(value, str) and Path(value).is_absolute():
                 used[name] = Path(value).name
+        return used
+
+    def _manifest(self) -> dict[str, Any]:
+        results, details = self.results, self.details()
         sizes = {"read": self.counts(self.dataset.content), "used": self.counts(self.used)}
         repeats = sum(sum(seconds.values()) for seconds in results.seconds.values())
         return {
             "chapter": self.name,
             "dataset": self.dataset.name,
             "evidence": self.evidence,
-            "parameters": used,
+            "parameters": self.recorded_parameters(),
             "budget": self.budget._asdict() | details["budget"],
             "data": details["data"] | sizes | {"has": sorted(self.available()), "files": self.dataset.reading.files},
             "best": [self.best(headline) for headline in self.headlines],
             "saved_models": self.saved_models,
-            "device": device,
+            "device": self.parameters.torch_device,
             "seconds": round(time.perf_counter() - self.started),
             "cpu_seconds": round(repeats + sum(tuned.seconds for tuned in results.tuning.values())),
         }

@@ -58,6 +58,11 @@ def in_parallel(tasks: Mapping[Key, Callable[[], Result]], workers: Workers, des
     return {key: done[key] for key in tasks}
 
 
+def alone(task: Callable[[], Result], description: str) -> Result:
+    """In this process, with the one thread that it would have beside others."""
+    return in_parallel({0: task}, SERIAL, description)[0]
+
+
 def _work(key: Key, task: Callable[[], Result], shelf: Shelf, code: str | None) -> tuple[Key, Result, dict[str, bytes]]:
     """Also returns the cache's new entries, where it has no folder to put them in."""
     if code and code != _code():

@@ -1,5 +1,6 @@
 """Writing and reading a run's folder of result files."""
 
+import hashlib
 import io
 import json
 import os
@@ -23,6 +24,7 @@ from reprolib.study.results import Results, Run
 
 FORMAT = 1
 STANDARD_FILES = ("manifest.json", "metrics.csv", "intervals.csv", "trials.csv", "curves.csv", "units.parquet")
+VERIFICATION = "verification.json"
 TEXT_COLUMNS = ("dataset", "setting", "slice", "note", "missing")
 
 
@@ -34,7 +36,7 @@ def check_folder(folder: Path, others: Iterable[str]) -> None:
         if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
             raise InputError(f"results_dir cannot be {folder}: {nearest} is not a folder that can be written to.")
     foreign = [name for name in names if os.path.lexists(folder / name)]
-    if foreign and not _holds_a_run(folder):
+    if foreign and not holds_a_run(folder):
         raise InputError(f"{folder} holds {min(foreign)}, which no run wrote. Choose another results_dir.")
 
 
@@ -49,13 +51,13 @@ def write_run(
     """Write the files that every chapter has, its own ``tables`` and its ``models``. Returns their names."""
     standard = {"metrics": results.metrics(), "intervals": results.intervals(), **_tuning_tables(results)}
     named = {name: table.assign(dataset=manifest["dataset"])[["dataset", *table]] for name, table in standard.items()}
-    record = {"format": FORMAT, **manifest, "models": _models(results), **_environment()}
+    record = {"format": FORMAT, **manifest, "models": _models(results), **environment()}
     files = {"manifest.json": (json.dumps(record, indent=1) + "\n").encode()}
     files |= {f"{name}.csv": csv_bytes(table) for name, table in {**named, **tables}.items()}
     files["units.parquet"] = _units(results, unit_ids)
     files |= models
     check_folder(folder, files)
-    earlier = SavedRun(folder).manifest.get("saved_models", []) if _holds_a_run(folder) else []
+    earlier = SavedRun(folder).manifest.get("saved_models", []) if holds_a_run(folder) else []
     write_files(folder, files)
     stale = {f"{model}{suffix}" for model in earlier if model not in manifest["saved_models"] for suffix in SUFFIXES}
     for file in (folder / MODELS_FOLDER).glob("*"):
@@ -77,6 +79,19 @@ class SavedRun:
     def manifest(self) -> dict[str, Any]:
         return json.loads((self.folder / "manifest.json").read_text(encoding="utf-8"))
 
+    @property
+    def digest(self) -> str:
+        """Of its settings and figures, whatever a checkout has done to the line ends."""
+        texts = ((self.folder / name).read_text(encoding="utf-8") for name in ("manifest.json", "metrics.csv"))
+        return hashlib.sha256("".join(texts).encode()).hexdigest()
+
+    @property
+    def verification(self) -> dict[str, Any] | None:
+        """What ``--verify --record`` found, unless the run has been rewritten since."""
+        file = self.folder / VERIFICATION
+        record = json.loads(file.read_text(encoding="utf-8")) if file.exists() else None
+        return record if record and record["of"] == self.digest else None
+
     def table(self, name: str) -> pd.DataFrame:
         return read_csv(self.folder / f"{name}.csv")
 
@@ -86,7 +101,7 @@ def saved_runs(folder: Path) -> dict[str, SavedRun]:
     return {file.parent.name: SavedRun(file.parent) for file in sorted(folder.glob("*/manifest.json"))}
 
 
-def _holds_a_run(folder: Path) -> bool:
+def holds_a_run(folder: Path) -> bool:
     try:
         manifest = SavedRun(folder).manifest
     except (OSError, ValueError):
@@ -127,7 +142,7 @@ def _units(results: Results, unit_ids: pd.Series) -> bytes:
     return buffer.getvalue()
 
 
-def _environment() -> dict[str, Any]:
+def environment() -> dict[str, Any]:
     versions = {"python": platform.python_version(), **VERSIONS}
     return {
         "versions": versions | {name: version(name) for name in ("gensim", "implicit", "transformers", "reprolib")},

@@ -13,7 +13,7 @@ from reprolib.study.chapter import BaseChapter, Headline
 from reprolib.study.claims import Claim, Finding
 from reprolib.study.fingerprint import fingerprint
 from reprolib.study.refits import Refit
-from reprolib.study.results import Results, Run
+from reprolib.study.results import Run
 from reprolib.word2vec import datasets, protocol, serving
 from reprolib.word2vec.claims import ARTISTS, CLAIMS, COUNTS, PAPER_STEPS, PROTOCOL_NEEDS, count_findings
 from reprolib.word2vec.experiment import Experiment
@@ -35,6 +35,7 @@ class Chapter(BaseChapter[PlaySet]):
     own_tables = ("preprocessing", "convergence")
     paper_form = "{:,g}"
     protocol_needs = PROTOCOL_NEEDS
+    experiment: Experiment
 
     def __init__(self, parameters: Word2vecParameters) -> None:
         super().__init__(parameters, datasets.load(parameters))
@@ -50,10 +51,6 @@ class Chapter(BaseChapter[PlaySet]):
         key = [self.used.digest, preparation, self.rules, self.limits.targets, parameters.seed]
         self.experiment = Experiment(self.catalogue, splits, self.budget, parameters.seed, self.workers, key)
         self.check_folder()
-
-    @property
-    def results(self) -> Results:
-        return self.experiment.results
 
     @property
     def sessions(self) -> Sessions:

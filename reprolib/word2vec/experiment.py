@@ -1,19 +1,20 @@
 """Tune, refit and test every model on one set of sessions."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from functools import partial
 from importlib.metadata import version
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from reprolib.seeds import derive_seed
+from reprolib.study.experiment import BaseExperiment
 from reprolib.study.jobs import Job, Search
 from reprolib.study.parallel import Workers, in_parallel
 from reprolib.study.parameters import Budget
-from reprolib.study.results import Results, Run
-from reprolib.study.tuning import Settings
+from reprolib.study.results import Run
+from reprolib.study.tuning import Settings, Tuned
 from reprolib.word2vec import jobs
 from reprolib.word2vec.lineup import MODELS, ROLES, models_for
 from reprolib.word2vec.model import Cbow
@@ -42,8 +43,11 @@ class Point(NamedTuple):
         return {"window": self.window, "dimensions": self.dimensions}
 
 
-class Experiment:
+class Experiment(BaseExperiment):
     """Each protocol has one split, and repeats differ in their seed."""
+
+    roles = ROLES
+    picks: ClassVar = {name: name for name in ("replays", "best_dimensions_of_sweep")}
 
     def __init__(
         self,
@@ -54,16 +58,14 @@ class Experiment:
         workers: Workers,
         key: list[Any],
     ) -> None:
-        self.catalogue, self.splits, self.budget, self.seed, self.workers = catalogue, splits, budget, seed, workers
-        self.results, self._key = Results(), key
+        super().__init__(budget, seed, "cpu", workers)
+        self.catalogue, self.splits, self._key = catalogue, splits, key
 
     def run(self, protocol: str, recipe: str) -> None:
-        """Test every model, if the data allows the protocol."""
         if protocol not in self.splits:
             return
         runs = [Run(protocol, recipe, name) for name in models_for(recipe)]
-        self._choose([run for run in runs if ROLES[run.model] != "ablation"])
-        self._choose([run for run in runs if ROLES[run.model] == "ablation"])
+        self.tune(runs)
         repeats, tasks = range(self.budget.repeats), {}
         for run in runs:
             (settings, replays), model = self.chosen(run), MODELS[run.model].model
@@ -127,7 +129,7 @@ class Experiment:
 
     def chosen(self, run: Run) -> tuple[Settings, bool]:
         """The settings that validation data chose, and whether tracks of the prefix may be listed again."""
-        tuned = self.results.tuning[run]
+        tuned = self.tuned(run)
         return tuned.settings, bool(tuned.best["replays"])
 
     def job(self, run: Run, stage: str, repeat: int = 0) -> Job:
@@ -135,19 +137,16 @@ class Experiment:
         key = [*self._key, version("gensim"), version("implicit"), run.protocol, stage]
         return Job(MODELS[run.model].model, self.catalogue, data, key, seed)
 
-    def _choose(self, runs: Sequence[Run]) -> None:
+    def search(self, run: Run) -> Callable[[], Tuned]:
         """An ablation keeps the full model's settings. It picks only its rule for replays."""
-        tasks = {}
-        for run in runs:
-            fixed: list[Settings] = [{}]
-            trials = self.budget.trials if run.recipe == "tuned" else None
-            if ROLES[run.model] == "ablation":
-                fixed, trials = [self.chosen(run._replace(model="word2vec"))[0]], None
-            elif (run.model, run.recipe) == ("word2vec", "as-published"):
-                fixed = list(STARTS.values())
-            job = self.job(run, "validation")
-            tasks[run] = partial(job.tune, jobs.validate, Search(fixed, trials, 1, derive_seed(job.seed, "tuning")))
-        self.results.tuning |= in_parallel(tasks, self.workers, f"{runs[0].protocol}, {runs[0].recipe}: tuning")
+        fixed: list[Settings] = [{}]
+        trials = self.budget.trials if run.recipe == "tuned" else None
+        if ROLES[run.model] == "ablation":
+            fixed, trials = [self.chosen(run._replace(model="word2vec"))[0]], None
+        elif (run.model, run.recipe) == ("word2vec", "as-published"):
+            fixed = list(STARTS.values())
+        job = self.job(run, "validation")
+        return partial(job.tune, jobs.validate, Search(fixed, trials, 1, derive_seed(job.seed, "tuning")))
 
 
 def _mean(units: pd.DataFrame) -> float:

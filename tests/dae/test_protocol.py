@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from reprolib.dae import cells, jobs
-from reprolib.dae.experiment import Experiment
+from reprolib.dae.experiment import Experiment, for_task
 from reprolib.dae.factorisation import Svd
 from reprolib.dae.protocol import (
     Stage,
@@ -124,7 +124,7 @@ def test_other_test_ratings_change_no_choice(data, protocol, model, task):
     altered = replace(data, ratings=rows.assign(rating=rows["rating"].mask(is_test, 6 - rows["rating"])))
     second, run = Experiment(altered, 4, BUDGETS["quick"], 0, "cpu"), Run(protocol, "tuned", model)
     assert altered.digest != data.digest and first.chosen(run, task) == second.chosen(run, task)
-    pd.testing.assert_frame_equal(first.tuned(run, task).trials, second.tuned(run, task).trials)
+    pd.testing.assert_frame_equal(*(one.tuned(for_task(run, task)).trials for one in (first, second)))
 
 
 def test_a_second_run_trains_nothing_and_another_seed_does(data, monkeypatch):

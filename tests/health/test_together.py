@@ -5,6 +5,7 @@ import torch
 
 from reprolib.health import measures
 from reprolib.health.experiment import Experiment
+from reprolib.health.jobs import Choice
 from reprolib.health.lineup import MODELS
 from reprolib.health.model import Health
 from reprolib.health.neural import Neural
@@ -72,11 +73,10 @@ def test_repeats_that_diverge_end_as_they_would_alone(stage):
 def test_an_experiment_that_stacks_its_repeats_has_the_same_results(stage, monkeypatch):
     def metrics():
         experiment = Experiment({"paper": {"test": stage}}, [], Budget(2, 1, 2), 1, False, 0, "cpu", SERIAL)
-        run = Run("paper", "as-published", "health")
-        experiment._test([run], measures.measure_auc, {run: SMALL})
+        experiment._test([Run("paper", "as-published", "health")], measures.measure_auc)
         return experiment.results.metrics()
 
-    monkeypatch.setattr("reprolib.health.experiment.PUBLISHED_EPOCHS", 1)
+    monkeypatch.setattr(Experiment, "chosen", lambda *_: Choice(SMALL, 1))
     separate = metrics()
     monkeypatch.setattr(Experiment, "stacks_repeats", True)
     monkeypatch.setattr(Neural, "train", lambda *_: 1 / 0)
