@@ -1,7 +1,6 @@
 """The pair features behind ``recommended``: what the graph and the content each say of two products."""
 
 import numpy as np
-import torch
 from scipy import linalg, sparse
 from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import randomized_svd
@@ -10,6 +9,7 @@ from reprolib.cprfa.graph import Graph
 from reprolib.cprfa.heuristics import CategoryPair
 from reprolib.cprfa.products import Products
 from reprolib.cprfa.similarity import Similarity, shared_neighbours, tfidf_rows
+from reprolib.models.nearest import strongest
 
 RANK = 128
 CONTENT_RANK = 256
@@ -94,18 +94,12 @@ def _borrowed(lookalikes: sparse.csr_array, walk: sparse.csr_array) -> list[Simi
 
 def _strongest(left: np.ndarray | sparse.csr_array, right: np.ndarray | sparse.csr_array, k: int) -> sparse.csr_array:
     """The k largest positive entries in each row of left · rightᵀ, the diagonal aside."""
-    n, blocks = left.shape[0], []
-    for start in range(0, n, ROW_BLOCK):
-        block = left[start : start + ROW_BLOCK] @ right.T
-        block = block if isinstance(block, np.ndarray) else block.toarray()
-        rows = np.arange(len(block))
-        block[rows, start + rows] = 0
-        values, columns = (part.numpy() for part in torch.from_numpy(block).topk(min(k, n), sorted=False))
-        where = (np.repeat(rows, columns.shape[1]), columns.ravel())
-        blocks.append(sparse.csr_array((values.clip(min=0).ravel(), where), shape=block.shape))
-    strongest = sparse.csr_array(sparse.vstack(blocks))
-    strongest.eliminate_zeros()
-    return strongest
+
+    def products(rows: np.ndarray) -> np.ndarray:
+        block = left[rows] @ right.T
+        return block if isinstance(block, np.ndarray) else block.toarray()
+
+    return strongest(products, np.split(np.arange(left.shape[0]), range(ROW_BLOCK, left.shape[0], ROW_BLOCK)), k)
 
 
 def _reduced(features: np.ndarray | sparse.csr_array, known: np.ndarray, seed: int) -> np.ndarray:

@@ -128,29 +128,19 @@ def examples(chapter: Chapter) -> HTML:
 
 
 def advice(chapter: Chapter) -> HTML:
-    results, names = chapter.results, models_for(chapter.experiment.products, "tuned")
-    others = [name for name in names if name != "recommended"]
+    others = [name for name in models_for(chapter.experiment.products, "tuned") if name != "recommended"]
     contests = [
-        ("On known products (strict AUC)", "strict", "auc", others, "other model"),
-        ("At the top of the whole catalogue (strict NDCG@10)", "strict", "ndcg@10", others, "other model"),
-        ("On new products (cold AUC)", "cold", "auc", [n for n in names if n not in GRAPH_MODELS], "content model"),
+        ("Known products", "strict", "auc", others),
+        ("The top of the whole catalogue", "strict", "ndcg@10", others),
+        ("New products, against models of content", "cold", "auc", [n for n in others if n not in GRAPH_MODELS]),
     ]
     paragraphs = []
-    for title, protocol, metric, rivals, kind in contests:
-        level = {name: results.estimate(Run(protocol, "tuned", name), metric).mean for name in names}
-        best = max(rivals, key=level.__getitem__)
-        gap = results.difference(Run(protocol, "tuned", "recommended"), Run(protocol, "tuned", best), metric)
-        paragraphs.append(
-            f"{title}, recommended scores {level['recommended']:.3f} and cprfa {level['cprfa']:.3f}. It is "
-            f"{report.standing(gap)} the best {kind}, {best}, at {level[best]:.3f}: a difference of {report.gap(gap)}."
-        )
+    for title, protocol, metric, names in contests:
+        paper, *rivals = (Run(protocol, "tuned", name) for name in ("cprfa", *names))
+        paragraphs.append(f"{title}. {report.contest(chapter.results, paper, rivals, metric)}")
     return display.prose(*paragraphs)
 
 
 def costs(chapter: Chapter) -> HTML:
-    results, rows = chapter.results, []
-    for name in models_for(chapter.experiment.products, "tuned"):
-        run = Run("strict", "tuned", name)
-        figure = {"model": name, "strict AUC": f"{results.estimate(run, 'auc').mean:.3f}"}
-        rows.append(figure | report.cost(results.tuning[run], results.seconds[run]))
-    return display.table(pd.DataFrame(rows))
+    runs = [Run("strict", "tuned", name) for name in models_for(chapter.experiment.products, "tuned")]
+    return report.costs(chapter.results, runs, "auc", "strict AUC")

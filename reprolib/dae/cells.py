@@ -1,7 +1,6 @@
 """Sparse matrices in torch, at a cost that follows their stored cells."""
 
 import warnings
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -88,18 +87,3 @@ class _Picked(torch.autograd.Function):
     def backward(ctx: Any, gradient: Tensor) -> tuple[None, Tensor, Tensor]:
         (left, right), gradient = ctx.saved_tensors, gradient.contiguous()
         return None, ctx.cells.by_row.times(gradient, right), ctx.cells.by_column.times(gradient, left)
-
-
-def strongest(similarities: Callable[[np.ndarray], Tensor], shape: tuple[int, int], count: int) -> sparse.csr_array:
-    """Each row's largest positive similarities to other rows, of a matrix of this shape. They come in blocks."""
-    size = shape[0]
-    count, values, columns = min(count, size), [], []
-    for rows in blocks(np.arange(size), max(shape)):
-        block = similarities(rows).cpu().numpy()
-        block[np.arange(len(rows)), rows] = 0
-        columns.append(block.argpartition(-count)[:, -count:].astype(np.int32))
-        values.append(np.take_along_axis(block, columns[-1], axis=1).clip(0))
-    entries = (np.concatenate(values).ravel(), np.concatenate(columns).ravel(), np.arange(size + 1) * count)
-    matrix = sparse.csr_array(entries, (size, size))
-    matrix.eliminate_zeros()
-    return matrix

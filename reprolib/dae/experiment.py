@@ -11,6 +11,7 @@ import pandas as pd
 from reprolib.dae import jobs, protocol
 from reprolib.dae.base import Model
 from reprolib.dae.lineup import MODELS, ROLES, TASKS, Task, models_for
+from reprolib.dae.method import FOR_NEWCOMERS, Dae
 from reprolib.dae.side import side_features
 from reprolib.data.ratings import RatingSet
 from reprolib.seeds import derive_seed
@@ -96,7 +97,8 @@ class Experiment(BaseExperiment):
         if run.recipe == "as-published":
             return {}, jobs.ITERATIONS[-1] if self._scorer(run, task).is_iterative else 1
         tuned = self.tuned(for_task(_tuned_as(run), task))
-        return tuned.settings, int(tuned.best["iterations"])
+        is_for_newcomers = (run.protocol, task) == ("cold", "rating") and issubclass(self._scorer(run, task), Dae)
+        return tuned.settings | (FOR_NEWCOMERS if is_for_newcomers else {}), int(tuned.best["iterations"])
 
     def search(self, run: Run) -> Callable[[], Tuned]:
         """An ablation keeps the full model's settings, and picks only its iterations."""

@@ -36,8 +36,8 @@ def normal_equations(layout: Layout, x: Tensor, other: Tensor) -> tuple[Tensor, 
 def _suggest_factors(trial: optuna.Trial, highest_penalty: float) -> dict[str, Any]:
     return {
         "rank": trial.suggest_categorical("rank", [12, 24, 40]),
-        "penalty": trial.suggest_float("penalty", 4.0, highest_penalty, log=True),
-        "penalty_per_rating": trial.suggest_float("penalty_per_rating", 0.003, 0.1, log=True),
+        "penalty": trial.suggest_float("penalty", 2.0, highest_penalty, log=True),
+        "penalty_per_rating": trial.suggest_float("penalty_per_rating", 0.003, 0.2, log=True),
     }
 
 

@@ -10,8 +10,9 @@ from scipy import sparse
 from torch import Tensor
 
 from reprolib.dae.base import Model
-from reprolib.dae.cells import Cells, blocks, strongest
+from reprolib.dae.cells import Cells, blocks
 from reprolib.dae.ratings import Ratings, Scale
+from reprolib.models.nearest import strongest
 from reprolib.models.scorer import Settings
 
 # Where unrated cells count, the mean rating lies this many deviations above them, about as MovieLens's lies above 0.
@@ -22,7 +23,7 @@ class FillingSettings(Settings):
     unrated: float = 0.0  # the weight in the loss of an unrated cell, which stands for a rating of 0
     ranking: Literal["rating", "distance"] = "rating"
     # For the ranking by distance, as for the kNNs' votes:
-    neighbours: int = 100
+    neighbours: int = 20
     power: float = 1.0
     irrelevant: float = 1.0
 
@@ -30,12 +31,12 @@ class FillingSettings(Settings):
 def suggest_ranking(trial: optuna.Trial) -> dict[str, Any]:
     """To find what a user will rate, the loss has to cover the cells that they did not."""
     settings = {
-        "unrated": trial.suggest_float("unrated", 0.1, 1.0, log=True),
+        "unrated": trial.suggest_float("unrated", 0.04, 1.0, log=True),
         "ranking": trial.suggest_categorical("ranking", ["rating", "distance"]),
     }
     if settings["ranking"] == "distance":
-        settings["neighbours"] = trial.suggest_int("neighbours", 20, 400, log=True)
-        settings["power"] = trial.suggest_float("power", 1.0, 16.0, log=True)
+        settings["neighbours"] = trial.suggest_int("neighbours", 5, 100, log=True)
+        settings["power"] = trial.suggest_float("power", 1.0, 4.0, log=True)
         settings["irrelevant"] = trial.suggest_float("irrelevant", 0.0, 1.0)
     return settings
 
@@ -110,6 +111,8 @@ def nearest_columns(p: Tensor, q: Tensor, count: int, allowed: np.ndarray) -> sp
     points = q @ torch.linalg.qr(p / len(p) ** 0.5, mode="r").R.T
     points = points - points.mean(dim=0)
     excluded = torch.as_tensor(~allowed, device=p.device)
-    return strongest(
-        lambda rows: (1 / (1 + torch.cdist(points[rows], points))).masked_fill(excluded, 0), points.shape, count
-    )
+
+    def closeness(rows: np.ndarray) -> np.ndarray:
+        return (1 / (1 + torch.cdist(points[rows], points))).masked_fill(excluded, 0).cpu().numpy()
+
+    return strongest(closeness, blocks(np.arange(len(points)), max(points.shape)), count)

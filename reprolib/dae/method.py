@@ -16,7 +16,9 @@ from reprolib.dae.single import Single
 from reprolib.dae.steady import train_steadily
 
 PARTS = 4  # an iteration asks for every rating once, in this many steps
-NEWCOMERS = 0.02  # of users and of items pose as new in each iteration, or no code would ever be without ratings
+# Short histories teach the encoders to read a newcomer's, at a price in error on everyone else.
+FOR_NEWCOMERS = {"newcomers": 0.2, "most_kept": 60}
+BLANK_SHARE = 1 / 3  # of those who pose as new keep no rating at all
 BETAS = (0.7, 0.99)  # Adam's usual ones remember too much of a run of 200 steps
 
 
@@ -28,6 +30,8 @@ class DaeSettings(AutoencoderSettings):
     predictor_rate: float = 0.01
     predictor_penalty: float = 100.0
     tuning_rate: float = 0.002
+    newcomers: float = 0.02  # of users and of items pose as new in each iteration, or no code would be without ratings
+    most_kept: int = 0  # of the ratings of each of them
 
 
 class Dae(Reader):
@@ -36,7 +40,7 @@ class Dae(Reader):
 
     @staticmethod
     def suggest(trial: optuna.Trial) -> dict[str, Any]:
-        return suggest_autoencoder(trial, [32, 64, 96]) | {
+        return suggest_autoencoder(trial, [48, 96, 160]) | {
             "noise": trial.suggest_float("noise", 0.1, 0.6),
             "predictor_penalty": trial.suggest_float("predictor_penalty", 10.0, 300.0, log=True),
             "tuning_rate": trial.suggest_float("tuning_rate", 0.001, 0.01, log=True),
@@ -63,8 +67,9 @@ class Dae(Reader):
     def losses(self) -> Iterator[Tensor]:
         """Each step asks for a part of the ratings and hides it from both encoders, whose codes would give it away."""
         part_of = torch.randint(PARTS, self.x.shape, device=self.device, dtype=torch.uint8)
-        user_is_new, item_is_new = (torch.rand(size).numpy() < NEWCOMERS for size in self.data.shape)
-        known = self.inputs * torch.as_tensor(~(user_is_new[self.data.user] | item_is_new[self.data.item])).to(self.x)
+        data = self.data
+        chance = self.kept_shares(data.user_counts)[data.user] * self.kept_shares(data.item_counts)[data.item]
+        known = self.inputs * torch.as_tensor(torch.rand(len(data)).numpy() < chance).to(self.x)
         has_ratings = [layout.starts.diff()[:, None] > 0 for layout in self.cells]
         for part in range(PARTS):
             asked = (part_of == part).float()
@@ -72,6 +77,12 @@ class Dae(Reader):
             p, q = self.predictor(*self.codes(inputs))
             filled = (p * has_ratings[USERS], q * has_ratings[ITEMS])  # those yet to come have left nothing unrated
             yield squared_error(self.cells, self.x, filled, self.settings.unrated, PARTS * asked)[None] / len(self.x)
+
+    def kept_shares(self, counts: np.ndarray) -> np.ndarray:
+        """Of each user's or item's ratings in one iteration: all, or a few for those who pose as new."""
+        posing, blank, length = torch.rand(3, len(counts)).numpy()
+        kept = np.where(blank < BLANK_SHARE, 0, np.floor((self.settings.most_kept + 1) ** length) - 1)
+        return np.where(posing < self.settings.newcomers, kept / counts.clip(1), 1)
 
     def codes(self, inputs: Tensor) -> list[Tensor]:
         return [self.encode(autoencoder, rows, inputs) for rows, autoencoder in enumerate(self.autoencoders)]

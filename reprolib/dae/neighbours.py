@@ -8,8 +8,9 @@ import torch
 from scipy import sparse
 
 from reprolib.dae.base import OneStep
-from reprolib.dae.cells import Cells, strongest
+from reprolib.dae.cells import Cells, blocks
 from reprolib.dae.ratings import Ratings
+from reprolib.models.nearest import strongest
 from reprolib.models.scorer import Settings
 
 BIAS_SWEEPS = 10
@@ -47,11 +48,11 @@ def similar_rows(matrix: sparse.csr_array, count: int, shrinkage: float = 0.0) -
     lengths = torch.as_tensor(np.sqrt(matrix.power(2).sum(axis=1) + padding).clip(1e-9), dtype=torch.float32)
     cells, values = Cells.of(matrix), torch.as_tensor(matrix.data)
 
-    def cosines(rows: np.ndarray) -> torch.Tensor:
+    def cosines(rows: np.ndarray) -> np.ndarray:
         block = torch.as_tensor(matrix[rows].toarray(order="F").T) / lengths[rows]
-        return (cells.times(values, block) / lengths[:, None]).T.contiguous()
+        return (cells.times(values, block) / lengths[:, None]).T.contiguous().numpy()
 
-    return strongest(cosines, matrix.shape, count)
+    return strongest(cosines, blocks(np.arange(matrix.shape[0]), max(matrix.shape)), count)
 
 
 class Knn(OneStep):
@@ -70,10 +71,10 @@ class Knn(OneStep):
     @staticmethod
     def suggest(trial: optuna.Trial) -> dict[str, Any]:
         return {
-            "neighbours": trial.suggest_int("neighbours", 30, 600, log=True),
-            "shrinkage": trial.suggest_float("shrinkage", 1.0, 100.0, log=True),
+            "neighbours": trial.suggest_int("neighbours", 50, 1200, log=True),
+            "shrinkage": trial.suggest_float("shrinkage", 3.0, 400.0, log=True),
             "power": trial.suggest_float("power", 1.0, 4.0),
-            "damping": trial.suggest_float("damping", 0.5, 20.0, log=True),
+            "damping": trial.suggest_float("damping", 0.5, 50.0, log=True),
         }
 
     def learn(self, data: Ratings) -> None:

@@ -59,7 +59,7 @@ class Ease(OneStep):
     @staticmethod
     def suggest(trial: optuna.Trial) -> dict[str, Any]:
         return {
-            "penalty": trial.suggest_float("penalty", 50.0, 5000.0, log=True),
+            "penalty": trial.suggest_float("penalty", 50.0, 20000.0, log=True),
             "irrelevant": trial.suggest_float("irrelevant", 0.0, 1.0),
         }
 
@@ -92,7 +92,7 @@ class Ials(OneStep):
     @staticmethod
     def suggest(trial: optuna.Trial) -> dict[str, Any]:
         return {
-            "factors": trial.suggest_categorical("factors", [32, 64, 128]),
+            "factors": trial.suggest_categorical("factors", [16, 32, 64, 128]),
             "penalty": trial.suggest_float("penalty", 5.0, 150.0, log=True),
             "confidence": trial.suggest_float("confidence", 1.0, 12.0, log=True),
             "irrelevant": trial.suggest_float("irrelevant", 0.0, 1.0),

@@ -182,15 +182,8 @@ def advice(chapter: Chapter) -> HTML:
     paragraphs = []
     for protocol in chapter.experiment.splits:
         for task, metric in METRICS.items():
-            rival = _best(chapter, protocol, task, with_recommended=False)
-            ours, paper, best = (Run(protocol, "tuned", name) for name in ("recommended", "dae", rival))
-            levels = [chapter.results.estimate(run, metric).mean for run in (ours, paper, best)]
-            difference = chapter.results.difference(ours, best, metric)
-            paragraphs.append(
-                f"In {metric} under {protocol}, dae scores {levels[1]:.3f} and recommended {levels[0]:.3f}, which is "
-                f"{report.standing(difference, task == 'rating')} the best other model, {rival}, at {levels[2]:.3f}: "
-                f"a difference of {report.gap(difference)}."
-            )
+            paper, rival = (Run(protocol, "tuned", name) for name in ("dae", _best(chapter, protocol, task, False)))
+            paragraphs.append(report.contest(chapter.results, paper, [rival], metric, task == "rating"))
     return display.prose(*paragraphs)
 
 

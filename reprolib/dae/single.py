@@ -46,7 +46,7 @@ class Ae(Single):
     @staticmethod
     def suggest(trial: optuna.Trial) -> dict[str, Any]:
         rows = {"rows": trial.suggest_categorical("rows", ["item", "user"])}
-        return suggest_autoencoder(trial, [32, 64, 96]) | _suggest_rate(trial) | rows
+        return suggest_autoencoder(trial, [48, 96, 160]) | _suggest_rate(trial) | rows
 
 
 class AeRanker(Ae):

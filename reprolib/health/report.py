@@ -150,32 +150,16 @@ def uncapped_gains(chapter: Chapter) -> HTML:
 
 
 def advice(chapter: Chapter) -> HTML:
-    results, sentences = chapter.results, []
+    sentences = []
     for protocol in chapter.experiment.stages:
-        ours = Run(protocol, "tuned", "recommended")
+        rivals = [Run(protocol, "tuned", name) for name in ROLES if name != "recommended"]
         for metric in ("auc", success.MEASURED)[: 1 + (chapter.is_unbiased and protocol in chapter.with_outcomes)]:
-            others = [ours._replace(model=name) for name in ROLES if name != ours.model]
-            rival = max(others, key=lambda run: results.estimate(run, metric).mean)
-            paper, level, best = (
-                results.estimate(run, metric).mean for run in (ours._replace(model="health"), ours, rival)
-            )
-            difference = results.difference(ours, rival, metric)
-            sentences.append(
-                f"In {metric} under {protocol}, health scores {paper:.3f} and recommended {level:.3f}, which is "
-                f"{report.standing(difference)} the best other model, {rival.model}, at {best:.3f}: "
-                f"a difference of {report.gap(difference)}."
-            )
+            sentences.append(report.contest(chapter.results, Run(protocol, "tuned", "health"), rivals, metric))
     return display.prose(*sentences)
 
 
 def costs(chapter: Chapter) -> HTML:
-    results, runs = chapter.results, [chapter.tuned(name) for name in ROLES]
-    rows = [
-        {"model": run.model, "auc": f"{results.estimate(run, 'auc').mean:.3f}"}
-        | report.cost(results.tuning[run], results.seconds[run])
-        for run in runs
-    ]
-    return display.table(pd.DataFrame(rows))
+    return report.costs(chapter.results, [chapter.tuned(name) for name in ROLES], "auc", "auc")
 
 
 def _rates(chapter: Chapter, run: Run) -> str:

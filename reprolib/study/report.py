@@ -75,6 +75,28 @@ def cost(tuned: Tuned, seconds: Mapping[int, float]) -> dict[str, str]:
     }
 
 
+def costs(results: Results, runs: Sequence[Run], metric: str, heading: str) -> HTML:
+    rows = [
+        {"model": run.model, heading: f"{results.estimate(run, metric).mean:.3f}"}
+        | cost(results.tuning[run], results.seconds[run])
+        for run in runs
+    ]
+    return display.table(pd.DataFrame(rows))
+
+
+def contest(results: Results, paper: Run, rivals: Sequence[Run], metric: str, lower_is_better: bool = False) -> str:
+    """How `recommended` stands to the paper's model and to the best of its ``rivals``."""
+    ours = paper._replace(model="recommended")
+    level = {run: results.estimate(run, metric).mean for run in (paper, ours, *rivals)}
+    best = (min if lower_is_better else max)(rivals, key=level.__getitem__)
+    difference, variant = results.difference(ours, best, metric), f" ({best.setting})" * bool(best.setting)
+    return (
+        f"In {metric} under {paper.protocol}, {paper.model} scores {level[paper]:.3f} and recommended "
+        f"{level[ours]:.3f}, which is {standing(difference, lower_is_better)} the best other model, "
+        f"{best.model}{variant}, at {level[best]:.3f}: a difference of {gap(difference)}."
+    )
+
+
 def gap(difference: Estimate) -> str:
     return display.with_interval(difference.mean, *difference.interval(), signed=True)
 

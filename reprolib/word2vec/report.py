@@ -120,35 +120,15 @@ def neighbours(chapter: Chapter) -> HTML:
 def advice(chapter: Chapter) -> HTML:
     results, paragraphs = chapter.results, []
     for protocol in chapter.experiment.splits:
-        ours, sentences = Run(protocol, "tuned", "recommended"), []
-        others = [
-            ours._replace(model=name, setting=rule) for name in ROLES for rule in ("", OTHER_RULE) if name != ours.model
-        ]
-        for metric in HEADLINES:
-            # A rival may use either rule for the prefix, since its own was chosen for MRR alone.
-            rival = max(others, key=lambda run: results.estimate(run, metric).mean)
-            paper, level, best = (
-                results.estimate(run, metric).mean for run in (ours._replace(model="word2vec"), ours, rival)
-            )
-            difference = results.difference(ours, rival, metric)
-            sentences.append(
-                f"In {metric} under {protocol}, word2vec scores {paper:.3f} and recommended {level:.3f}, which is "
-                f"{report.standing(difference)} the best other model, {rival.model}"
-                f"{' with its other rule for the prefix' * bool(rival.setting)}, at {best:.3f}: "
-                f"a difference of {report.gap(difference)}" + (f", or {level / best - 1:+.1%}." if best else ".")
-            )
-        stranger = results.estimate(ours._replace(setting=STRANGER), "mrr@20").mean
-        paragraphs.append(
-            " ".join([*sentences, f"Not told who is listening, recommended has an mrr@20 of {stranger:.3f}."])
-        )
+        paper = Run(protocol, "tuned", "word2vec")
+        # A rival may use either rule for the prefix, since its own was chosen for MRR alone.
+        rivals = [Run(*paper[:2], name, rule) for name in ROLES if name != "recommended" for rule in ("", OTHER_RULE)]
+        sentences = [report.contest(results, paper, rivals, metric) for metric in HEADLINES]
+        stranger = results.estimate(Run(protocol, "tuned", "recommended", STRANGER), "mrr@20").mean
+        sentences.append(f"Not told who is listening, recommended has an mrr@20 of {stranger:.3f}.")
+        paragraphs.append(" ".join(sentences))
     return display.prose(*paragraphs)
 
 
 def costs(chapter: Chapter) -> HTML:
-    results, runs = chapter.results, [Run("paper", "tuned", name) for name in ROLES]
-    rows = [
-        {"model": run.model, "mrr@20": f"{results.estimate(run, 'mrr@20').mean:.3f}"}
-        | report.cost(results.tuning[run], results.seconds[run])
-        for run in runs
-    ]
-    return display.table(pd.DataFrame(rows))
+    return report.costs(chapter.results, [Run("paper", "tuned", name) for name in ROLES], "mrr@20", "mrr@20")
