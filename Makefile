@@ -3,8 +3,9 @@ BIN := .venv/bin
 # Extra papermill arguments, as in: make run ARGS="-p category music"
 ARGS ?=
 CHAPTER ?= cprfa
+BUILD ?= .
 
-.PHONY: install run test lint wheel bench book study notebooks
+.PHONY: install run test test-code test-pages breaks lint wheel bench book pages study notebooks
 
 install: .venv/.installed
 
@@ -16,8 +17,16 @@ install: .venv/.installed
 run: install
 	$(BIN)/papermill notebooks/$(CHAPTER).ipynb out.ipynb $(ARGS)
 
-test: install
-	$(BIN)/pytest --nbval
+test: test-code test-pages
+
+test-code: install
+	$(BIN)/pytest --nbval --ignore tests/book/test_pages.py
+
+test-pages: install
+	$(BIN)/pytest tests/book/test_pages.py
+
+breaks: install
+	$(BIN)/python tests/check_breaks.py
 
 lint: install
 	$(BIN)/ruff check
@@ -36,7 +45,10 @@ bench: install .venv/peers/.installed
 	touch $@
 
 book: install
-	$(BIN)/jupyter-book build . --all --warningiserror --keep-going --nitpick
+	$(BIN)/jupyter-book build . --path-output $(BUILD) --all --warningiserror --keep-going --nitpick
+
+pages: install
+	$(BIN)/python book/refresh.py
 
 study: install
 	$(BIN)/reprolib study book/study.yml $(ARGS)

@@ -35,7 +35,13 @@ parts:
         sections:
           - file: book/chapters/word2vec/lastfm
             title: Last.fm
+      - file: book/lessons
+  - caption: Method, data and status
+    chapters:
       - file: book/method
+      - file: book/data
+      - file: book/status
+      - file: book/references
   - caption: Manual
     chapters:
       - file: book/manual/start

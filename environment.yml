@@ -42,6 +42,7 @@ dependencies:
       - implicit>=0.7.3
       - latex2mathml>=3.77
       - noto-cjk-sans-otc
+      - playwright
       - pymupdf-fonts>=1.0.5
       - sphinx-mathjax-offline
       - typer>=0.34

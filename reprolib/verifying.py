@@ -65,8 +65,8 @@ def _verify(entry: batch.Entry, published: SavedRun) -> Outcome:
         parameters = parameters_class(entry.chapter).checked(entry.parameters | {"results_dir": unused})
         chapter = part_of(entry.chapter, "chapter").Chapter(parameters)
     _check_same_experiment(chapter, manifest)
-    settings = {Run(*(model[name] for name in Run._fields)): model["settings"] for model in manifest["models"]}
-    chapter.experiment.repeat_once(settings)
+    settings = published.models.set_index(list(Run._fields))["settings"]
+    chapter.experiment.repeat_once({Run(*labels): chosen for labels, chosen in settings.items()})
     rows = agreement.compare(chapter.results.metrics(), metrics)
     faults = [_fault(row) for _, row in rows[~rows["agrees"]].iterrows()]
     return Outcome(entry.names[1], faults, len(rows), int(rows["is_identical"].sum()))

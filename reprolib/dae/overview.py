@@ -1,24 +1,15 @@
 """The book's page on the published runs."""
 
-from IPython.display import HTML
-
 from reprolib.dae.claims import CLAIMS
-from reprolib.study import display, plots
-from reprolib.study.overview import BaseOverview
+from reprolib.dae.lineup import ROLES
+from reprolib.study.overview import BaseOverview, Task
 
 
 class Overview(BaseOverview):
-    declared = CLAIMS
+    name, title = "dae", "Denoising autoencoders"
+    declared, roles = CLAIMS, ROLES
+    tasks = (
+        Task("rmse", ("bias", "user-knn", "item-knn"), lower_is_better=True, tuned_as="task=rating"),
+        Task("recall@50", ("popularity", "user-knn", "item-knn", "ease"), tuned_as="task=ranking"),
+    )
     order = ("ml-1m", "ml-100k")
-    sizes_shown = ("users", "items", "ratings")
-
-    def weakest(self) -> HTML:
-        rows = self.claims[self.claims["comparison"] != "all"]
-        rows = rows.assign(under=rows["protocol"] + ", " + rows["recipe"])
-        return display.table(display.verdict_details(rows, ["claim", "under"]))
-
-    def plot_differences(self, claim: str, pattern: str = "") -> None:
-        rows = self.differences([claim])
-        rows = rows[rows["comparison"].str.contains(pattern)]
-        rows["comparison"] = rows["comparison"].str.replace(" (?:below|over)", ":", regex=True)
-        plots.dots(rows, by="dataset", panel="under", y="comparison", zero_line=True)

@@ -50,9 +50,21 @@ def run_entry(entry: Entry, folder: Path) -> None:
     """Write ``results/<chapter>/<name>/`` and ``chapters/<chapter>/<name>.ipynb`` under ``folder``."""
     parameters = {"save_models": False} | entry.parameters | {"results_dir": f"results/{entry.chapter}/{entry.name}"}
     notebook = execute(NOTEBOOKS / f"{entry.chapter}.ipynb", parameters, folder)
-    title, rest = notebook.cells[0].source.split("\n", 1)
-    notebook.cells[0].source = f"{title} on {entry.name}\n{rest}"
-    save(notebook, folder / "chapters" / entry.chapter / f"{entry.name}.ipynb")
+    file = folder / "chapters" / entry.chapter / f"{entry.name}.ipynb"
+    save(with_current_prose(notebook, entry.chapter, entry.name), file)
+
+
+def with_current_prose(executed: nbformat.NotebookNode, chapter: str, name: str) -> nbformat.NotebookNode:
+    """Its text and captions as the chapter's notebook now has them, and the run's name in the title."""
+    current = {cell.id: cell for cell in nbformat.read(NOTEBOOKS / f"{chapter}.ipynb", as_version=4).cells}
+    for cell in executed.cells:
+        if cell.cell_type == "markdown":
+            cell.source = current[cell.id].source
+        elif "mystnb" in cell.metadata:
+            cell.metadata["mystnb"] = current[cell.id].metadata["mystnb"]
+    title, rest = executed.cells[0].source.split("\n", 1)
+    executed.cells[0].source = f"{title} on {name}\n{rest}"
+    return executed
 
 
 def execute(file: Path, parameters: dict[str, Any], working_folder: Path) -> nbformat.NotebookNode:

@@ -1,65 +1,88 @@
 """The book's summary of a chapter's published runs, made from their result files alone."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import pandas as pd
 from IPython.display import HTML
 
-from reprolib.study import display
+from reprolib.study import display, plots
 from reprolib.study.claims import ALPHA, Claim
-from reprolib.study.intervals import Estimate
+from reprolib.study.intervals import Estimate, weighted_sum
 from reprolib.study.result_files import read_csv, saved_runs
 
 
+class Task(NamedTuple):
+    """A job on which a chapter's models are ranked."""
+
+    metric: str
+    simple: tuple[str, ...]  # models that only count, or have a closed form
+    lower_is_better: bool = False
+    tuned_as: str = ""  # the `setting` under which its trials and costs are recorded
+
+
 class BaseOverview:
+    name: ClassVar[str]
+    title: ClassVar[str]
     declared: ClassVar[Sequence[Claim]]
-    order: ClassVar[tuple[str, ...]]  # of the runs
-    sizes_shown: ClassVar[tuple[str, ...]]
+    roles: ClassVar[Mapping[str, str]]
+    tasks: ClassVar[tuple[Task, ...]]
+    order: ClassVar[tuple[str, ...]]  # of the runs; the first is the main one
 
-    def __init__(self, folder: str) -> None:
-        runs = saved_runs(Path(folder))
+    def __init__(self, results: str | Path = "results") -> None:
+        folder = Path(results, self.name)
+        runs = saved_runs(folder)
         self.runs = {name: runs[name] for name in (*self.order, *runs) if name in runs}
-        self.claims = read_csv(Path(folder, "claims.csv"))
+        self.claims = read_csv(folder / "claims.csv")
+        self.alpha = ALPHA / len(self.declared)
 
-    def data(self, with_contents: bool = False) -> HTML:
-        rows = []
-        for name, run in self.runs.items():
-            manifest = run.manifest
-            read, used = manifest["data"]["read"], manifest["data"]["used"]
-            sizes = {
-                what: f"{used[what]:,}" + (f" of {read[what]:,}" if used[what] < read[what] else "")
-                for what in self.sizes_shown
-            }
-            about = {"run": name, "evidence": manifest["evidence"], "profile": manifest["parameters"]["profile"]}
-            contents = {"has": ", ".join(manifest["data"]["has"])} if with_contents else {}
-            rows.append(about | sizes | contents | {"CPU minutes": round(manifest["cpu_seconds"] / 60)})
-        return display.table(pd.DataFrame(rows))
+    @cached_property
+    def intervals(self) -> pd.DataFrame:
+        return self.stacked("intervals")
+
+    @cached_property
+    def comparisons(self) -> pd.DataFrame:
+        """With the intervals that judge them, and whether their run decides the claim."""
+        rows = self.stacked("comparisons").query("missing == ''")
+        rows[["low", "high"]] = [Estimate(*row).interval(self.alpha) for row in rows[list(Estimate._fields)].to_numpy()]
+        deciding = set(self.claims[["claim", "comparison"]].itertuples(index=False, name=None))
+        return rows.assign(decides=[pair in deciding for pair in zip(rows["claim"], rows["dataset"], strict=True)])
+
+    def stacked(self, table: str) -> pd.DataFrame:
+        return pd.concat((run.table(table).assign(dataset=name) for name, run in self.runs.items()), ignore_index=True)
+
+    def sizes(self) -> pd.DataFrame:
+        """Each comparison to which the paper gives a size, tuned, as the mean over the runs that decide it."""
+        rows = self.comparisons.query("decides and recipe == 'tuned'").dropna(subset="paper_value")
+        table = []
+        for labels, found in rows.groupby(names := ["claim", "comparison", "protocol", "paper_value"], sort=False):
+            parts = [Estimate(*row) for row in found[list(Estimate._fields)].to_numpy()]
+            gap = weighted_sum(parts, [1 / len(parts)] * len(parts))
+            shares = found["mean"] / found["reference"].where(found["reference"] != 0)
+            table.append((*labels, gap.mean, *gap.interval(self.alpha), shares.mean()))
+        return pd.DataFrame(table, columns=[*names, "mean", "low", "high", "relative"])
 
     def verdicts(self, run: str = "") -> HTML:
         """Across the runs, or of the one named."""
         judged = self.runs[run].table("claims") if run else self.claims
         return display.table(display.verdict_overview(self.declared, judged))
 
-    def details(self, protocol: str, recipe: str) -> HTML:
-        rows = self.claims.query("protocol == @protocol and recipe == @recipe")
-        rows = rows[(rows["comparison"] != "all") | (rows["verdict"] == "untestable")]
-        return display.table(display.verdict_details(rows).rename(columns={"comparison": "data"}))
+    def details(self) -> HTML:
+        """Each deciding run's verdicts, with the comparison that is least favourable to the claim."""
+        rows = self.claims[self.claims["comparison"] != "all"]
+        rows = rows.assign(data=rows["comparison"], under=rows["protocol"] + ", " + rows["recipe"])
+        return display.table(display.verdict_details(rows, ["claim", "data", "under"]))
 
-    def scores(self, protocol: str, metric: str, recipe: str = "tuned") -> HTML:
-        rows = self.stacked("intervals").query("protocol == @protocol and metric == @metric and recipe == @recipe")
-        return display.table(display.figures(rows.query("setting == '' and slice == ''"), "dataset"))
+    def scores(self, metric: str, protocols: Sequence[str], runs: Sequence[str] = ()) -> HTML:
+        rows = self.intervals.query("metric == @metric and recipe == 'tuned' and setting == slice == ''")
+        rows = rows[rows["protocol"].isin(protocols) & rows["dataset"].isin(runs or self.runs)]
+        return display.table(display.figures(rows.assign(under=rows["dataset"] + ", " + rows["protocol"]), "under"))
 
-    def differences(self, claims: Sequence[str]) -> pd.DataFrame:
-        """These claims' comparisons with the intervals that judge them, in the order of their conditions."""
-        rows = self.stacked("comparisons").query("claim in @claims and missing == ''")
-        ends = [Estimate(*row).interval(ALPHA / len(self.declared)) for row in rows[list(Estimate._fields)].to_numpy()]
-        rows[["low", "high"]] = ends
-        return rows.assign(under=rows["protocol"] + ", " + rows["recipe"]).sort_values("under", kind="stable")
-
-    def stacked(self, table: str) -> pd.DataFrame:
-        labelled = (
-            run.table(table).assign(dataset=name, evidence=run.manifest["evidence"]) for name, run in self.runs.items()
-        )
-        return pd.concat(labelled, ignore_index=True)
+    def plot_claim(self, claim: str, pattern: str = "", also: Sequence[str] = ()) -> None:
+        """Its comparisons that match ``pattern``, on the runs that decide it and ``also`` on these."""
+        rows = self.comparisons.query("claim == @claim and (decides or dataset in @also)")
+        rows = rows[rows["comparison"].str.contains(pattern)]
+        rows = rows.assign(under="difference under " + rows["protocol"] + ", " + rows["recipe"])
+        plots.dots(rows.sort_values("under", kind="stable"), "dataset", "under", "comparison", zero_line=True)

@@ -13,16 +13,17 @@ from matplotlib.figure import Figure
 COLOURS = sns.color_palette("colorblind")
 MARKERS = "osD^vPX*<>"
 WIDTH = 8.0
+CLAIMED = (0.0, 0.62, 0.45, 0.12)
 
 
 def panels(
-    count: int = 1, height: float = 3.2, share_y: bool = False, widths: Sequence[float] | None = None
+    count: int = 1, height: float = 3.2, share_y: bool = False, widths: Sequence[float] | None = None, rows: int = 1
 ) -> tuple[Figure, list[Axes]]:
     sns.set_theme(style="whitegrid", palette=COLOURS, font_scale=0.85, rc={"text.parse_math": False, "figure.dpi": 110})
     figure, axes = plt.subplots(
-        1, count, figsize=(WIDTH, height), sharey=share_y, width_ratios=widths, squeeze=False, layout="constrained"
+        rows, count, figsize=(WIDTH, height), sharey=share_y, width_ratios=widths, squeeze=False, layout="constrained"
     )
-    return figure, list(axes[0])
+    return figure, list(axes.flat)
 
 
 def legend(figure: Figure) -> None:
@@ -34,7 +35,10 @@ def legend(figure: Figure) -> None:
 
 
 def dots(rows: pd.DataFrame, by: str, panel: str = "metric", y: str = "model", zero_line: bool = False) -> None:
-    """Each row's ``mean`` with its ``low`` and ``high``: a line for each ``y``, a colour for each ``by``."""
+    """Each row's ``mean`` with its ``low`` and ``high``: a line for each ``y``, a colour for each ``by``.
+
+    Rows of a claim have ``above`` and ``below``, and the range that it claims is tinted.
+    """
     names, groups, titles = (list(rows[column].unique()) for column in (y, by, panel))
     figure, axes = panels(len(titles), 1.1 + len(names) * (0.14 + 0.08 * len(groups)), share_y=True)
     for ax, title in zip(axes, titles, strict=True):
@@ -46,8 +50,12 @@ def dots(rows: pd.DataFrame, by: str, panel: str = "metric", y: str = "model", z
         _frame(ax, rows[rows[panel] == title], zero_line)
         for stripe in range(0, len(names), 2):
             ax.axhspan(stripe - 0.5, stripe + 0.5, color="0.95", zorder=0, linewidth=0)
+        if "above" in rows:
+            claimed = rows[rows[panel] == title].drop_duplicates(y)
+            start, end = (claimed[side].clip(*ax.get_xlim()) for side in ("above", "below"))
+            ax.barh(claimed[y].map(names.index), end - start, 1, start, color=CLAIMED, linewidth=0, zorder=0.2)
         ax.grid(axis="y", visible=False)
-        ax.set_xlabel(textwrap.fill(title, 90 // len(titles)))
+        ax.set_xlabel(textwrap.fill(title, 66 // len(titles)))
     axes[0].set_yticks(range(len(names)), names)
     axes[0].set_ylim(len(names) - 0.5, -0.5)
     if len(groups) > 1:

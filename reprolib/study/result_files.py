@@ -80,6 +80,11 @@ class SavedRun:
         return json.loads((self.folder / "manifest.json").read_text(encoding="utf-8"))
 
     @property
+    def models(self) -> pd.DataFrame:
+        """The manifest's record of each model. Format 1 may leave out a blank `setting`."""
+        return pd.DataFrame({"setting": ""} | record for record in self.manifest["models"])
+
+    @property
     def digest(self) -> str:
         """Of its settings and figures, whatever a checkout has done to the line ends."""
         texts = ((self.folder / name).read_text(encoding="utf-8") for name in ("manifest.json", "metrics.csv"))

@@ -43,6 +43,13 @@ def results(study):
     return study / "results/cprfa/shop"
 
 
+def test_the_study_passes_its_own_verification(study, monkeypatch):
+    monkeypatch.setenv("REPROLIB_CACHE", str(study / "cache"))
+    monkeypatch.setattr("reprolib.study.jobs.tune", lambda *_, **__: pytest.fail("It tuned."))
+    outcome = CliRunner().invoke(app, ["study", str(study / "study.yml"), "--verify"], catch_exceptions=False)
+    assert outcome.exit_code == 0 and outcome.stdout.startswith("cprfa/shop: verified."), outcome.output
+
+
 def test_result_files_follow_the_contract(results, study):
     headers = {name: (results / f"{name}.csv").read_text().split("\n")[0] for name in ("metrics", "claims")}
     assert headers == {

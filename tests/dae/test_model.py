@@ -64,6 +64,14 @@ def test_fine_tuning_never_shows_a_rating_that_it_asks_for(side, stage, monkeypa
     assert (torch.stack(asked).sum(dim=0) == 1).all() and torch.stack(shown).float().mean() > 0.6
 
 
+@pytest.mark.parametrize(("settings", "posing", "longest"), [({}, 0.02, 0), (method.FOR_NEWCOMERS, 0.2, 59)])
+def test_those_who_pose_as_new_keep_a_few_ratings_or_none(settings, posing, longest, side):
+    torch.manual_seed(0)
+    kept = 500 * method.Dae(side, settings, 0).kept_shares(np.full(100_000, 500))
+    assert (kept < 500).mean() == pytest.approx(posing, rel=0.1)
+    assert (kept.min(), kept[kept < 500].max()) == pytest.approx((0, longest))
+
+
 @pytest.mark.parametrize(("scorer", "moves"), [(method.Dae, True), (method.NoFineTuning, False)])
 def test_only_fine_tuning_moves_the_pretrained_encoders(scorer, moves, side, stage):
     early, late = (scorer(side, {}, 0).fit(stage.training, iterations) for iterations in (1, 3))

@@ -1,0 +1,68 @@
+"""What each published run used and cost, and whether it has been verified."""
+
+from collections.abc import Iterator, Sequence
+
+import pandas as pd
+from IPython.display import HTML
+
+from reprolib.study import display
+from reprolib.study.overview import BaseOverview
+from reprolib.study.result_files import SavedRun
+
+
+def data(overviews: Sequence[BaseOverview]) -> HTML:
+    rows = []
+    for name, run in _runs(overviews):
+        counts = run.manifest["data"]
+        read, used = counts["read"], counts["used"]
+        if "users_with_rows" in counts:
+            used["users"] = counts["users_with_rows"]
+        sizes = [
+            f"{used[kind]:,}" + (f" of {total:,}" if used[kind] < total else "") + f" {kind}"
+            for kind, total in read.items()
+            if total
+        ]
+        rows.append({"run": name, "evidence": run.manifest["evidence"], "used": "; ".join(sizes)})
+    return display.table(pd.DataFrame(rows))
+
+
+def costs(overviews: Sequence[BaseOverview]) -> pd.DataFrame:
+    rows = [
+        {
+            "run": name,
+            "profile": run.manifest["parameters"]["profile"],
+            "device": run.manifest["device"],
+            "CPU minutes": round(run.manifest["cpu_seconds"] / 60),
+            "commit": _short(run.manifest["commit"]),
+        }
+        for name, run in _runs(overviews)
+    ]
+    return pd.DataFrame(rows)
+
+
+def verifications(overviews: Sequence[BaseOverview]) -> HTML:
+    rows = []
+    for name, run in _runs(overviews):
+        row = {"run": name, "outcome": "not verified"}
+        if record := run.verification:
+            row["outcome"] = "failed" if record["faults"] else "passed"
+            row |= {"figures": f"{record['figures']:,}", "identical": f"{record['identical']:,}"}
+            row["commit"] = _short(record["commit"])
+        rows.append(row)
+    return display.table(pd.DataFrame(rows))
+
+
+def versions(overviews: Sequence[BaseOverview]) -> HTML:
+    """Every version that some run used."""
+    used = pd.DataFrame(run.manifest["versions"] for _, run in _runs(overviews))
+    rows = [(package, ", ".join(sorted(used[package].dropna().unique()))) for package in used]
+    return display.table(pd.DataFrame(rows, columns=["package", "version"]))
+
+
+def _runs(overviews: Sequence[BaseOverview]) -> Iterator[tuple[str, SavedRun]]:
+    return ((f"{overview.name}/{name}", run) for overview in overviews for name, run in overview.runs.items())
+
+
+def _short(commit: str | None) -> str:
+    digest, dash, mark = (commit or "").partition("-")
+    return digest[:7] + dash + mark
