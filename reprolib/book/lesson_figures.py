@@ -64,12 +64,12 @@ def quality_and_cost(contests: Sequence[Contest]) -> None:
             shown, colour = rows[kind == name], "0.6" if name == "other" else plots.COLOURS[number]
             ax.vlines(shown["seconds"], shown["low"], shown["high"], color=colour, linewidth=1)
             ax.plot(shown["seconds"], shown["mean"], plots.MARKERS[number], color=colour, markersize=5, label=name)
-        for _, group in rows[kind.isin(KINDS[2:])].groupby(kind):
-            best = group.sort_values("mean", ascending=contest.task.lower_is_better).iloc[0]
-            place = best["seconds"], best["mean"]
-            ax.annotate(best["model"], place, (-5, 4), textcoords="offset points", ha="right", fontsize=8)
+        best = rows[kind == KINDS[2]].sort_values("mean", ascending=contest.task.lower_is_better).iloc[0]
+        place = best["seconds"], best["mean"]
+        ax.annotate(best["model"], place, (-3, 5), textcoords="offset points", ha="right", fontsize=8)
         ax.set(title=contest.label, xscale="log", xlabel="CPU seconds", ylabel=contest.task.metric)
-        ax.margins(0.2, 0.12)
+        ax.margins(0.3, 0.15)
+        ax.xaxis.set_major_formatter("{x:g}")
         ax.yaxis.set_inverted(contest.task.lower_is_better)
     plots.legend(figure)
     plt.show()

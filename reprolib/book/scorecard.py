@@ -1,5 +1,6 @@
 """Every claim of the study with its verdicts, as a table and as a picture."""
 
+import textwrap
 from collections.abc import Sequence
 from html import escape
 
@@ -58,7 +59,7 @@ def table(overviews: Sequence[BaseOverview]) -> HTML:
 
 def picture(overviews: Sequence[BaseOverview]) -> Figure:
     judged = verdicts(overviews)
-    figure, axes = plots.panels(len(overviews), 1.5, share_y=True, widths=[len(one.declared) for one in overviews])
+    figure, axes = plots.panels(len(overviews), 1.65, share_y=True, widths=[len(one.declared) for one in overviews])
     for ax, overview in zip(axes, overviews, strict=True):
         ids = [claim.id for claim in overview.declared]
         for row in judged[judged["chapter"] == overview.name].itertuples():
@@ -66,7 +67,7 @@ def picture(overviews: Sequence[BaseOverview]) -> Figure:
             ax.barh(y, 0.88, 0.88, x - 0.44, color=colour, edgecolor="0.6", linewidth=0.5)
             ax.text(x, y, sign, ha="center", va="center", color="0.1", family="DejaVu Sans")
         ax.set_xticks(range(len(ids)), ids, fontsize=7.5)
-        ax.set(xlabel=overview.title, xlim=(-0.5, len(ids) - 0.5), ylim=(1.5, -0.5), frame_on=False)
+        ax.set(xlabel=textwrap.fill(overview.title, 20), xlim=(-0.5, len(ids) - 0.5), ylim=(1.5, -0.5), frame_on=False)
         ax.grid(visible=False)
     axes[0].set_yticks(range(len(COLUMNS)), COLUMNS)
     axes[0].set_ylabel("protocol")
@@ -96,7 +97,8 @@ def _verdict(row: pd.Series) -> str:
     first = row["note"].partition(". ")[0].rstrip(".")
     about = [first.partition(": ")[2]] if first.startswith("Least favourable") else []
     about += [name for name in (row["protocol"], row["recipe"]) if name not in (row["column"], "tuned")]
-    return f"{badge}<div>{signed(*row[['estimate', 'low', 'high']])}</div>{_small('; '.join(about))}"
+    figures = row[["estimate", "low", "high"]]
+    return f"{badge}<div>{signed(*figures, digits=3 if figures.abs().min() > 0.001 else 4)}</div>{_small('; '.join(about))}"
 
 
 def _sizes(overview: BaseOverview, claim: Claim) -> str:

@@ -85,4 +85,6 @@ class BaseOverview:
         rows = self.comparisons.query("claim == @claim and (decides or dataset in @also)")
         rows = rows[rows["comparison"].str.contains(pattern)]
         rows = rows.assign(under="difference under " + rows["protocol"] + ", " + rows["recipe"])
+        if rows["under"].nunique() > 1:  # the panels need the room
+            rows["comparison"] = rows["comparison"].str.wrap(26, break_on_hyphens=False)
         plots.dots(rows.sort_values("under", kind="stable"), "dataset", "under", "comparison", zero_line=True)

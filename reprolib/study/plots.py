@@ -40,7 +40,8 @@ def dots(rows: pd.DataFrame, by: str, panel: str = "metric", y: str = "model", z
     Rows of a claim have ``above`` and ``below``, and the range that it claims is tinted.
     """
     names, groups, titles = (list(rows[column].unique()) for column in (y, by, panel))
-    figure, axes = panels(len(titles), 1.1 + len(names) * (0.14 + 0.08 * len(groups)), share_y=True)
+    line = max(0.14 + 0.08 * len(groups), 0.18 * max(name.count("\n") + 1 for name in names))
+    figure, axes = panels(len(titles), 1.1 + len(names) * line, share_y=True)
     for ax, title in zip(axes, titles, strict=True):
         for number, group in enumerate(groups):
             shown = rows[(rows[panel] == title) & (rows[by] == group)]
@@ -86,4 +87,4 @@ def _frame(ax: Axes, rows: pd.DataFrame, zero_line: bool) -> None:
     ends = np.concatenate([anchors, ordinary["low"], ordinary["high"]])
     margin = max(np.ptp(ends), 1e-3) / 20
     ax.set_xlim(ends.min() - margin, ends.max() + margin)
-    ax.locator_params(axis="x", nbins=4, steps=[1, 2, 5, 10])
+    ax.locator_params(axis="x", nbins=4 if len(ax.figure.axes) < 3 else 3, steps=[1, 2, 5, 10])
