@@ -131,7 +131,7 @@ def study(
                 _print(f"Wrote {folder}")
             return
         failed = []
-        for outcome in verify_study(chosen_entries(file, only or [], pairs or []), file.parent, record):
+        for outcome in verify_study(chosen_entries(file, only or [], pairs or []), file, record):
             _print(outcome.in_words())
             failed += [outcome.name] * bool(outcome.faults)
         if failed:

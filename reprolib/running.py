@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import pandas as pd
+
 from reprolib.chapters import CHAPTERS, part_of, typed_parameters
 from reprolib.errors import InputError, choices
 from reprolib.storage import write_files
@@ -39,16 +41,20 @@ def chosen_entries(file: Path, only: list[str], pairs: list[tuple[str, str]]) ->
 
 def run_study(file: Path, only: list[str], pairs: list[tuple[str, str]]) -> list[Path]:
     """Returns the folders that it wrote."""
-    entries, written = batch.read_study(file), []
+    written = []
     for entry in chosen_entries(file, only, pairs):
         batch.run_entry(entry, file.parent)
         folder = file.parent / "results" / entry.chapter
-        listed = {other.name for other in entries if other.chapter == entry.chapter}
-        runs = {name: run for name, run in result_files.saved_runs(folder).items() if name in listed}
-        verdicts = part_of(entry.chapter, "claims").judge_study(runs)
-        write_files(folder, {"claims.csv": csv_bytes(verdicts)})
+        write_files(folder, {"claims.csv": csv_bytes(judged_across(file, entry.chapter))})
         written.append(folder / entry.name)
     return written
+
+
+def judged_across(file: Path, chapter: str) -> pd.DataFrame:
+    """A chapter's verdicts over those of the study's runs that have finished."""
+    listed = {entry.name for entry in batch.read_study(file) if entry.chapter == chapter}
+    runs = result_files.saved_runs(file.parent / "results" / chapter)
+    return part_of(chapter, "claims").judge_study({name: run for name, run in runs.items() if name in listed})
 
 
 def closing_words(run: SavedRun) -> str:

@@ -13,8 +13,9 @@ from typer.testing import CliRunner
 from reprolib.chapters import parameters_class, part_of
 from reprolib.cli import app
 from reprolib.dae.neighbours import Bias
+from reprolib.running import judged_across
 from reprolib.study import agreement
-from reprolib.study.claims import CONDITIONS
+from reprolib.study.claims import CONDITIONS, claims_table
 from reprolib.study.parameters import BUDGETS, Budget
 from reprolib.study.result_files import SavedRun
 
@@ -45,11 +46,13 @@ def publish(chapter, table):
     run = part_of(chapter, "chapter").Chapter(parameters)
     for condition in CONDITIONS[: 1 if chapter == "health" else 2]:
         run.experiment.run(*condition)
-    run.claims, run.own_tables, run.headlines = (), (), ()
+    run.own_tables = run.headlines = ()
     if chapter == "health":  # it has too many models to tune them all here
         run.experiment.tune([run.tuned("health")])
         run.experiment._test([run.tuned("health")], part_of(chapter, "measures").measure)
+    run.judge = lambda: (claims_table([]), pd.DataFrame(columns=["claim", "protocol", "recipe"]))
     run.save()
+    judged_across(Path("study.yml"), chapter).to_csv(f"results/{chapter}/claims.csv", index=False)
 
 
 @pytest.fixture(scope="module")
@@ -103,8 +106,8 @@ def test_the_other_chapters_take_their_published_settings(chapter, table, monkey
 
 
 def test_a_changed_figure_fails(study):
-    shift("intervals", "mean")
-    assert "paper tuned svd rmse: intervals.csv does not have the mean" in verify().stdout
+    shift("intervals", ["mean", "low", "high"])
+    assert "paper tuned svd rmse: intervals.csv does not follow" in verify().stdout
     shift("metrics", "value")
     outcome = verify()
     assert outcome.exit_code == 1 and "paper tuned svd rmse: " in outcome.stdout and "against a" in outcome.stdout
@@ -128,9 +131,13 @@ def test_other_data_or_parameters_or_no_run_are_named(study):
     assert "seed is 1, but the published run had 0" in verify("-p", "seed", "1").stdout
     pd.read_csv("ratings.csv")[1:].to_csv("ratings.csv", index=False)
     assert "digests differ" in verify().stdout
+    (RESULTS / "metrics.csv").write_text("<<<<<<< HEAD\n")
+    assert "are damaged" in verify().stdout
     shutil.rmtree("results")
     outcome = verify()
     assert outcome.exit_code == 1 and "no published run" in outcome.stdout
+    Path("study.yml").write_text("[]")
+    assert "lists no run" in verify().stderr
 
 
 def test_a_record_holds_until_the_results_change(study):
@@ -152,4 +159,5 @@ def test_what_the_seeds_explain():
     rows = agreement.compare(refitted, published).set_index("model")
     assert rows["allowed"][:5].tolist() == pytest.approx([0.0505, 0.0505, 0.0505, 0.0005, 0.0005])
     assert list(rows.index[rows["agrees"]]) == ["a", "c", "d"] and list(rows.index[rows["is_identical"]]) == ["d"]
+    assert list(rows.index[rows["is_loose"]]) == ["a", "b", "c"]
     assert {"gone", "new"} <= set(rows.index)

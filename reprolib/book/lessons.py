@@ -14,7 +14,7 @@ from reprolib.study.intervals import Estimate, weighted_sum
 from reprolib.study.overview import BaseOverview, Task
 
 CHANGES = {"tuning": ("as-published", "paper"), "protocol": ("paper", "strict")}
-FAR_BEHIND = 0.1  # of accuracy or AUC, below the median of a model's repeats
+FAR_OFF = 0.15  # as a share of the median of a model's repeats
 
 
 class Contest(NamedTuple):
@@ -96,13 +96,16 @@ def costs(contest: Contest) -> pd.DataFrame:
 
 
 def failed_repeats(overviews: Sequence[BaseOverview]) -> pd.DataFrame:
-    """Repeats that ended far behind the others of their model."""
-    rows = pd.concat(overview.stacked("metrics").assign(chapter=overview.name) for overview in overviews)
-    rows = rows.query("setting == slice == '' and protocol != 'cold'").reset_index(drop=True)
+    """Repeats that ended far from the others of their model, in the chapter's first metric."""
+    rows = pd.concat(
+        (overview.stacked("metrics").assign(chapter=overview.name) for overview in overviews), ignore_index=True
+    )
     rows = rows[rows["metric"] == rows["chapter"].map({one.name: one.tasks[0].metric for one in overviews})]
+    rows = rows.query("setting == slice == '' and protocol != 'cold'")
     labels = ["chapter", "dataset", "protocol", "recipe", "model", "metric"]
     rows = rows.assign(median=rows.groupby(labels)["value"].transform("median"))
-    return rows.loc[rows["value"] < rows["median"] - FAR_BEHIND, [*labels, "value", "median"]].round(3)
+    is_far = (rows["value"] - rows["median"]).abs() > FAR_OFF * rows["median"]
+    return rows.loc[is_far, [*labels, "value", "median"]].round(3)
 
 
 def _under(table: pd.DataFrame, under: str) -> pd.DataFrame:

@@ -1,5 +1,6 @@
 """Figures and verdicts for a page's prose. A sentence that the results no longer support stops the build."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -36,8 +37,9 @@ def text(value: Any, form: str = "") -> Text:
     return Text(format(value, form))
 
 
-def signed(mean: float, low: float, high: float, digits: int = 3) -> Text:
-    mean_text, low_text, high_text = (f"{value:+.{digits}f}".replace("-", "−") for value in (mean, low, high))
+def signed(figures: Iterable[float], digits: int = 3) -> Text:
+    """A mean and the two ends of its interval."""
+    mean_text, low_text, high_text = (f"{value:+.{digits}f}".replace("-", "−") for value in figures)
     return Text(f"{mean_text} [{low_text},\N{NO-BREAK SPACE}{high_text}]")
 
 
@@ -62,7 +64,7 @@ class Quotes:
         row = _one(self.overview.comparisons, under, dataset=run or self.main, comparison=comparison)
         if (found := Finding.from_row(row).verdict(self.overview.alpha)) != verdict:
             raise StaleError(f"{comparison} under {under} is {found}, where the page takes it to be {verdict}.")
-        return signed(*row[["mean", "low", "high"]], digits=digits)
+        return signed(row[["mean", "low", "high"]], digits=digits)
 
     def mean(self, model: str, metric: str, under: str, run: str = "", form: str = ".3f", **labels: str) -> Text:
         """``labels`` may name a ``setting`` or a ``slice``."""
@@ -81,7 +83,7 @@ class Quotes:
         """Our mean over the deciding runs, in points and relative to the rival."""
         row = self.overview.sizes().set_index(["comparison", "protocol"]).loc[comparison, UNDER[under][0]]
         relative = f", or {row['relative']:+.1%} relative".replace("-", "−") if pd.notna(row["relative"]) else ""
-        return Text(f"{signed(*100 * row[['mean', 'low', 'high']], digits=1)} points{relative}")
+        return Text(f"{signed(100 * row[['mean', 'low', 'high']], digits=1)} points{relative}")
 
 
 def _one(table: pd.DataFrame, under: str, **labels: str) -> pd.Series:

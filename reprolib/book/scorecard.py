@@ -98,7 +98,8 @@ def _verdict(row: pd.Series) -> str:
     about = [first.partition(": ")[2]] if first.startswith("Least favourable") else []
     about += [name for name in (row["protocol"], row["recipe"]) if name not in (row["column"], "tuned")]
     figures = row[["estimate", "low", "high"]]
-    return f"{badge}<div>{signed(*figures, digits=3 if figures.abs().min() > 0.001 else 4)}</div>{_small('; '.join(about))}"
+    digits = 3 if figures.abs().min() > 0.001 else 4
+    return f"{badge}<div>{signed(figures, digits)}</div>{_small('; '.join(about))}"
 
 
 def _sizes(overview: BaseOverview, claim: Claim) -> str:
@@ -106,9 +107,9 @@ def _sizes(overview: BaseOverview, claim: Claim) -> str:
     for _, row in overview.sizes().query("claim == @claim.id").drop_duplicates("comparison").iterrows():
         ours = row[["mean", "low", "high"]].astype(float)
         if row["paper_value"] > 1:  # a count, from which ours is stored as a difference
-            theirs, figure = f"{row['paper_value']:,g}", signed(*ours + row["paper_value"], digits=1).replace("+", "")
+            theirs, figure = f"{row['paper_value']:,g}", signed(ours + row["paper_value"], digits=1).replace("+", "")
         else:
-            theirs, figure = f"{row['paper_value']:+.2%}", f"{signed(*100 * ours, digits=1)} points"
+            theirs, figure = f"{row['paper_value']:+.2%}", f"{signed(100 * ours, digits=1)} points"
         parts.append(f"<div>{theirs}; ours {figure}</div>{_small(row['comparison'])}")
     return "".join(parts)
 

@@ -46,7 +46,7 @@ def verifications(overviews: Sequence[BaseOverview]) -> HTML:
         row = {"run": name, "outcome": "not verified"}
         if record := run.verification:
             row["outcome"] = "failed" if record["faults"] else "passed"
-            row |= {"figures": f"{record['figures']:,}", "identical": f"{record['identical']:,}"}
+            row |= {name: f"{record[name]:,}" for name in ("figures", "identical", "loose")}
             row["commit"] = _short(record["commit"])
         rows.append(row)
     return display.table(pd.DataFrame(rows))

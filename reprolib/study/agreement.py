@@ -6,6 +6,7 @@ import pandas as pd
 LABELS = ["protocol", "recipe", "model", "setting", "slice", "metric"]
 SPREADS = 5  # a run has hundreds of figures, and each spread is estimated from a few repeats
 ROUNDING = 5e-4  # absolute, or relative above 1: all that a model without randomness is allowed
+LOOSE = 0.05  # likewise: a figure that is allowed more is hardly checked
 STORED_DIGITS = 1e-5
 
 
@@ -23,11 +24,10 @@ def compare(refitted: pd.DataFrame, published: pd.DataFrame) -> pd.DataFrame:
     rows = rows[rows["refitted"].notna() | (rows["setting"] == "")]
     return rows.assign(
         agrees=(rows["refitted"] - rows["published"]).abs() <= rows["allowed"],
+        is_loose=rows["allowed"] > LOOSE * rows["published"].abs().clip(lower=1),
         is_identical=np.isclose(rows["refitted"], rows["first"], rtol=STORED_DIGITS, atol=1e-9),
     )
 
 
-def miscomputed(metrics: pd.DataFrame, intervals: pd.DataFrame) -> pd.DataFrame:
-    """The labels of the figures in ``intervals`` that are not the mean of their repeats."""
-    rows = pd.concat([metrics.groupby(LABELS)["value"].mean(), intervals.set_index(LABELS)["mean"]], axis=1)
-    return rows[~np.isclose(rows["value"], rows["mean"], rtol=STORED_DIGITS, atol=STORED_DIGITS)].reset_index()[LABELS]
+def name_of(figure: pd.Series) -> str:
+    return " ".join(filter(None, figure[LABELS]))

@@ -86,8 +86,9 @@ class SavedRun:
 
     @property
     def digest(self) -> str:
-        """Of its settings and figures, whatever a checkout has done to the line ends."""
-        texts = ((self.folder / name).read_text(encoding="utf-8") for name in ("manifest.json", "metrics.csv"))
+        """Of its settings, figures and verdicts, whatever a checkout has done to the line ends."""
+        names = ("manifest.json", "metrics.csv", "intervals.csv", "comparisons.csv", "claims.csv")
+        texts = ((self.folder / name).read_text(encoding="utf-8") for name in names)
         return hashlib.sha256("".join(texts).encode()).hexdigest()
 
     @property

@@ -2,30 +2,46 @@
 
 import copy
 import re
+import shutil
 import subprocess
+from pathlib import Path
 
 import nbformat
-import pandas as pd
 import pytest
 from PIL import Image
 
 from reprolib.book import scorecard
 from reprolib.book.quoting import Quotes, StaleError
-from reprolib.chapters import CHAPTERS, parameters_class, part_of
+from reprolib.chapters import CHAPTERS, parameters_class
 from reprolib.cprfa.claims import AMAZON
-from reprolib.study import agreement, batch
-from reprolib.study.claims import CLAIM_COLUMNS
+from reprolib.running import judged_across
+from reprolib.study import batch, consistency
+from reprolib.study.result_files import SavedRun
 
 VERDICT = "reproduced|contradicted|inconclusive|untestable"
 
 
-def test_the_verdicts_follow_from_the_runs(study):
+def test_the_verdicts_follow_from_the_runs(study, book):
     for overview in study:
-        judged = part_of(overview.name, "claims").judge_study(overview.runs).reset_index(drop=True)
-        columns = [*CLAIM_COLUMNS[:2], "protocol", "recipe", "estimate", "low", "high", "verdict"]
-        pd.testing.assert_frame_equal(judged[columns], overview.claims[columns], check_dtype=False, atol=1e-5)
-        for run in overview.runs.values():
-            assert agreement.miscomputed(run.table("metrics"), run.table("intervals")).empty
+        judged = judged_across(book / "study.yml", overview.name)
+        assert list(consistency.misjudged(judged, overview.claims, overview.name)) == []
+        assert [fault for run in overview.runs.values() for fault in consistency.faults(run, overview.declared)] == []
+
+
+@pytest.mark.parametrize(
+    ("table", "column", "value"),
+    [
+        ("metrics", "value", 0.9),
+        ("intervals", "low", 0),
+        ("comparisons", "mean", 0.5),
+        ("comparisons", "unit_error", 0),
+        ("claims", "verdict", "reproduced"),
+    ],
+)
+def test_an_edited_file_no_longer_follows(study, table, column, value):
+    run = SavedRun(shutil.copytree(study[-1].runs["lastfm"].folder, Path("run")))
+    run.table(table).assign(**{column: value}).to_csv(run.folder / f"{table}.csv", index=False)
+    assert next(consistency.faults(run, study[-1].declared), None) and run.verification is None
 
 
 def test_all_claims_but_three_are_judged_on_real_data(study):
