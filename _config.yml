@@ -11,7 +11,7 @@ parse:
   myst_enable_extensions: [colon_fence, dollarmath]
 sphinx:
   extra_extensions: [sphinx-mathjax-offline]
-  local_extensions: {encrypted_kernels: book/_ext}
+  local_extensions: {encrypted_kernels: book/_ext, no_thebe: book/_ext}
   config:
     nb_execution_raise_on_error: true
     nb_execution_timeout: 180
@@ -19,6 +19,7 @@ sphinx:
     myst_heading_anchors: 2
     bibtex_default_style: plain
     bibtex_reference_style: author_year
+    html_context: {default_mode: auto}
     html_static_path: [book/_static]
     html_css_files: [reprolib.css]
     html_theme_options:
