@@ -5,7 +5,7 @@ ARGS ?=
 CHAPTER ?= cprfa
 BUILD ?= .
 
-.PHONY: install run test test-code test-pages breaks lint wheel bench book pages study notebooks
+.PHONY: install run test test-code test-notebooks test-pages breaks lint wheel bench book pages study notebooks
 
 install: .venv/.installed
 
@@ -17,10 +17,14 @@ install: .venv/.installed
 run: install
 	$(BIN)/papermill notebooks/$(CHAPTER).ipynb out.ipynb $(ARGS)
 
-test: test-code test-pages
+# In three parts, which make --jobs runs side by side.
+test: test-code test-notebooks test-pages
 
 test-code: install
-	$(BIN)/pytest --nbval --ignore tests/book/test_pages.py
+	$(BIN)/pytest tests --ignore tests/book/test_pages.py
+
+test-notebooks: install
+	$(BIN)/pytest --nbval notebooks
 
 test-pages: install
 	$(BIN)/pytest tests/book/test_pages.py

@@ -36,7 +36,9 @@ def test_changed_numbers_words_and_errors_fail(tmp_path):
 def test_a_page_that_raises_fails_the_book(tmp_path, source, builds):
     root = NOTEBOOKS.parent
     shutil.copy(root / "_config.yml", tmp_path)
-    shutil.copytree(root / "book/_static", tmp_path / "book/_static")
+    for folder in ("book/_static", "book/_ext"):
+        shutil.copytree(root / folder, tmp_path / folder)
+    shutil.copy(root / "book/references.bib", tmp_path / "book")
     (tmp_path / "_toc.yml").write_text("format: jb-book\nroot: page\n")
     front_matter = (root / "book/dae.md").read_text(encoding="utf-8").partition("\n# ")[0]
     (tmp_path / "page.md").write_text(f"{front_matter}\n# Page\n\n```{{code-cell}} ipython3\n{source}\n```\n")
