@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from reprolib.book.quoting import UNDER
+from reprolib.book.quoting import matching
 from reprolib.study import across
 from reprolib.study.claims import ALPHA
 from reprolib.study.intervals import Estimate, weighted_sum
@@ -33,14 +33,13 @@ class Contest(NamedTuple):
         """The models that the paper compares."""
         return [name for name, role in self.overview.roles.items() if role in ("paper", "baseline")]
 
-    def rows(self, table: str, under: str) -> pd.DataFrame:
-        """The headline figures of ``metrics`` or ``intervals``."""
-        rows = _under(self.overview.runs[self.run].table(table), under)
-        return rows.query("metric == @self.task.metric and setting == slice == ''")
+    def rows(self, table: pd.DataFrame, under: str) -> pd.DataFrame:
+        """Its headline figures in the overview's ``metrics`` or ``intervals``."""
+        return matching(table, under, dataset=self.run, metric=self.task.metric, setting="", slice="")
 
     def merits(self, under: str) -> pd.DataFrame:
         """A row for each of the paper's models and a column for each repeat, higher being better."""
-        values = self.rows("metrics", under).pivot(index="model", columns="repeat", values="value")
+        values = self.rows(self.overview.metrics, under).pivot(index="model", columns="repeat", values="value")
         return values[values.index.isin(self.compared)] * (-1 if self.task.lower_is_better else 1)
 
 
@@ -49,7 +48,7 @@ def contests(overviews: Sequence[BaseOverview], main_only: bool = False) -> Iter
     for overview in overviews:
         for name in list(across.counted(overview.runs))[: 1 if main_only else None]:
             candidates = (Contest(overview, name, task) for task in overview.tasks)
-            yield from (contest for contest in candidates if len(contest.rows("intervals", "paper")))
+            yield from (contest for contest in candidates if len(contest.rows(overview.intervals, "paper")))
 
 
 def swapped(first: pd.Series, second: pd.Series) -> float:
@@ -76,7 +75,7 @@ def simple_leads(overviews: Sequence[BaseOverview]) -> pd.DataFrame:
     """
     rows = []
     for contest, protocol in product(contests(overviews), ("paper", "strict")):
-        figures = contest.rows("intervals", protocol).set_index("model")[list(Estimate._fields)]
+        figures = contest.rows(contest.overview.intervals, protocol).set_index("model")[list(Estimate._fields)]
         sign, papers = -1 if contest.task.lower_is_better else 1, Estimate(*figures.loc[contest.overview.name])
         simple = figures[figures.index.isin(contest.task.simple)]
         best = (sign * simple["mean"]).idxmax()
@@ -88,26 +87,19 @@ def simple_leads(overviews: Sequence[BaseOverview]) -> pd.DataFrame:
 
 def costs(contest: Contest) -> pd.DataFrame:
     """Each tuned model's figure under `strict`, and the CPU seconds to tune it and to refit and test it once."""
-    records = _under(contest.overview.runs[contest.run].models, "strict")
-    records = records[records["setting"] == contest.task.tuned_as]
-    rows = contest.rows("intervals", "strict").merge(records[["model", "tuning_seconds", "seconds_per_repeat"]])
+    records = matching(contest.overview.runs[contest.run].models, "strict", setting=contest.task.tuned_as)
+    rows = contest.rows(contest.overview.intervals, "strict")
+    rows = rows.merge(records[["model", "tuning_seconds", "seconds_per_repeat"]])
     rows = rows.assign(seconds=rows["tuning_seconds"] + rows["seconds_per_repeat"])
     return rows.assign(role=rows["model"].map(contest.overview.roles)).query("role != 'ablation'")
 
 
 def failed_repeats(overviews: Sequence[BaseOverview]) -> pd.DataFrame:
     """Repeats that ended far from the others of their model, in the chapter's first metric."""
-    rows = pd.concat(
-        (overview.stacked("metrics").assign(chapter=overview.name) for overview in overviews), ignore_index=True
-    )
+    rows = pd.concat((overview.metrics.assign(chapter=overview.name) for overview in overviews), ignore_index=True)
     rows = rows[rows["metric"] == rows["chapter"].map({one.name: one.tasks[0].metric for one in overviews})]
     rows = rows.query("setting == slice == '' and protocol != 'cold'")
     labels = ["chapter", "dataset", "protocol", "recipe", "model", "metric"]
     rows = rows.assign(median=rows.groupby(labels)["value"].transform("median"))
     is_far = (rows["value"] - rows["median"]).abs() > FAR_OFF * rows["median"]
     return rows.loc[is_far, [*labels, "value", "median"]].round(3)
-
-
-def _under(table: pd.DataFrame, under: str) -> pd.DataFrame:
-    protocol, recipe = UNDER[under]
-    return table[(table["protocol"] == protocol) & (table["recipe"] == recipe)]

@@ -81,14 +81,18 @@ class Quotes:
 
     def size(self, comparison: str, under: str = "paper") -> Text:
         """Our mean over the deciding runs, in points and relative to the rival."""
-        row = self.overview.sizes().set_index(["comparison", "protocol"]).loc[comparison, UNDER[under][0]]
+        row = self.overview.sizes.set_index(["comparison", "protocol"]).loc[comparison, UNDER[under][0]]
         relative = f", or {row['relative']:+.1%} relative".replace("-", "−") if pd.notna(row["relative"]) else ""
         return Text(f"{signed(100 * row[['mean', 'low', 'high']], digits=1)} points{relative}")
 
 
-def _one(table: pd.DataFrame, under: str, **labels: str) -> pd.Series:
+def matching(table: pd.DataFrame, under: str, **labels: str) -> pd.DataFrame:
     labels |= dict(zip(("protocol", "recipe"), UNDER[under], strict=True))
-    rows = table[(table[list(labels)] == pd.Series(labels)).all(axis=1)]
+    return table[(table[list(labels)] == pd.Series(labels)).all(axis=1)]
+
+
+def _one(table: pd.DataFrame, under: str, **labels: str) -> pd.Series:
+    rows = matching(table, under, **labels)
     if len(rows) != 1:
-        raise StaleError(f"The results have {len(rows)} rows for {labels}.")
+        raise StaleError(f"The results have {len(rows)} rows under {under} for {labels}.")
     return rows.iloc[0]

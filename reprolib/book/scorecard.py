@@ -104,7 +104,7 @@ def _verdict(row: pd.Series) -> str:
 
 def _sizes(overview: BaseOverview, claim: Claim) -> str:
     parts = []
-    for _, row in overview.sizes().query("claim == @claim.id").drop_duplicates("comparison").iterrows():
+    for _, row in overview.sizes.query("claim == @claim.id").drop_duplicates("comparison").iterrows():
         ours = row[["mean", "low", "high"]].astype(float)
         if row["paper_value"] > 1:  # a count, from which ours is stored as a difference
             theirs, figure = f"{row['paper_value']:,g}", signed(ours + row["paper_value"], digits=1).replace("+", "")

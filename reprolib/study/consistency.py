@@ -1,6 +1,7 @@
 """Whether a run's result files follow from each other: repeats, then intervals and differences, then verdicts."""
 
 from collections.abc import Iterator, Sequence
+from itertools import repeat
 
 import numpy as np
 import pandas as pd
@@ -27,7 +28,7 @@ def faults(run: SavedRun, claims: Sequence[Claim]) -> Iterator[str]:
         for finding in found:
             if one := declared.get((claim, finding.comparison)):
                 first, second = (
-                    repeats[*under, *arm, one.slice, one.metric] if isinstance(arm, Arm) else [arm] * len(repeats)
+                    repeats[*under, *arm, one.slice, one.metric] if isinstance(arm, Arm) else repeat(arm)
                     for arm in (one.first, one.second)
                 )
                 if not _close(finding.gap.mean, np.mean([a - b for a, b in zip(first, second, strict=False)])):

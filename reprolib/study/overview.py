@@ -39,6 +39,10 @@ class BaseOverview:
         self.alpha = ALPHA / len(self.declared)
 
     @cached_property
+    def metrics(self) -> pd.DataFrame:
+        return self.stacked("metrics")
+
+    @cached_property
     def intervals(self) -> pd.DataFrame:
         return self.stacked("intervals")
 
@@ -53,6 +57,7 @@ class BaseOverview:
     def stacked(self, table: str) -> pd.DataFrame:
         return pd.concat((run.table(table).assign(dataset=name) for name, run in self.runs.items()), ignore_index=True)
 
+    @cached_property
     def sizes(self) -> pd.DataFrame:
         """Each comparison to which the paper gives a size, tuned, as the mean over the runs that decide it."""
         rows = self.comparisons.query("decides and recipe == 'tuned'").dropna(subset="paper_value")

@@ -26,13 +26,11 @@ def toy():
     intervals = metrics.groupby(["protocol", "recipe", "model"], as_index=False).agg(mean=("value", "mean"))
     intervals = intervals.assign(repeat_error=0, repeat_freedom=1, unit_error=0.04, unit_freedom=1e9)
     tables = {"metrics": metrics, "intervals": intervals}
-    run = SimpleNamespace(
-        manifest={"evidence": "original", "parameters": {"profile": "standard"}},
-        table=lambda name: tables[name].assign(metric="rmse", setting="", slice=""),
-    )
+    tables = {name: rows.assign(dataset="toy", metric="rmse", setting="", slice="") for name, rows in tables.items()}
+    run = SimpleNamespace(manifest={"evidence": "original", "parameters": {"profile": "standard"}})
     roles = {"new": "paper", "a": "baseline", "b": "baseline", "count": "ours", "mean": "ours"}
     tasks = [Task("rmse", ("count", "mean"), lower_is_better=True)]
-    return [SimpleNamespace(name="new", runs={"toy": run}, roles=roles, tasks=tasks)]
+    return [SimpleNamespace(name="new", runs={"toy": run}, roles=roles, tasks=tasks, **tables)]
 
 
 def test_pairs_that_change_order(toy):
