@@ -24,7 +24,7 @@ test-code: install
 	$(BIN)/pytest tests --ignore tests/book/test_pages.py
 
 test-notebooks: install
-	$(BIN)/pytest --nbval notebooks
+	$(BIN)/pytest --nbval notebooks examples
 
 test-pages: install
 	$(BIN)/pytest tests/book/test_pages.py
@@ -59,4 +59,4 @@ study: install
 
 # Refresh the outputs that nbval compares with.
 notebooks: install
-	$(BIN)/python notebooks/refresh.py
+	$(BIN)/python notebooks/refresh.py notebooks/*.ipynb examples/*/*.ipynb

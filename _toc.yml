@@ -46,6 +46,9 @@ parts:
     chapters:
       - file: book/manual/start
       - file: book/manual/commands
+      - file: book/manual/python
+      - file: book/manual/models
+      - file: book/manual/papers
       - file: book/manual/running
       - file: book/manual/machines
       - file: book/manual/data

@@ -6,10 +6,12 @@ dependencies:
   - python=3.11
   - pip
   - charset-normalizer>=3.4
+  - cloudpickle>=3
   - gensim>=4.4
   - ipykernel>=6.29
   - ipython>=8.20
   - joblib>=1.4
+  - lazy-loader>=0.4
   - markdown-it-py>=3
   - matplotlib-base>=3.11
   - mdit-py-plugins>=0.4
@@ -29,6 +31,7 @@ dependencies:
   - scikit-learn>=1.7
   - scipy>=1.14
   - seaborn>=0.13
+  - tabulate>=0.9
   - threadpoolctl>=3.5
   - tqdm>=4.66
   - transformers>=5.0

@@ -12,13 +12,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from reprolib.dae.cells import blocks
-from reprolib.dae.method import Dae
-from reprolib.dae.protocol import all_ratings, candidate_scores
-from reprolib.dae.side import side_features
 from reprolib.data.movielens import read_ratings
+from reprolib.nn.sparse import blocks
+from reprolib.papers.dae.model import Dae
 from reprolib.storage import write_files
 from reprolib.study.csv_output import csv_bytes
+from reprolib.tasks.ratings.evaluation import candidate_scores
+from reprolib.tasks.ratings.side_features import side_features
+from reprolib.tasks.ratings.splits import all_ratings
 
 USERS, ITEMS, RATINGS, TIMES, K = 6_040, 3_706, 1_000_209, 10, 300
 RESULTS = Path(__file__).parents[1] / "book/results/benchmarks"
@@ -51,7 +52,7 @@ def main() -> None:
     ratings = all_ratings(data)
     rows = [measured(f"Read {len(ratings):,} ratings by {len(data.users):,} users", started)]
     started = time.process_time()
-    model = Dae(side_features(data), {}, seed=0).fit(ratings, 1)
+    model = Dae(side_features(data), seed=0).fit(ratings, 1)
     rows.append(measured("Pretrain, and train one iteration", started))
     started = time.process_time()
     top = np.empty((len(data.users), K), dtype=np.int32)

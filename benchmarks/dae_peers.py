@@ -10,11 +10,11 @@ import numpy as np
 import pandas as pd
 import surprise
 
-from reprolib.dae.protocol import all_ratings, paper_split
 from reprolib.data.movielens import read_ratings
 from reprolib.storage import write_files
 from reprolib.study.csv_output import csv_bytes
-from reprolib.study.result_files import SavedRun
+from reprolib.study.results import Results
+from reprolib.tasks.ratings.splits import all_ratings, random_split
 
 RESULTS = Path(__file__).parents[1] / "book/results/benchmarks"
 
@@ -29,11 +29,11 @@ def peers() -> dict[str, surprise.AlgoBase]:
     }
 
 
-def main(data_file: Path, run: SavedRun) -> None:
+def main(data_file: Path, run: Results) -> None:
     data, manifest = read_ratings(data_file), run.manifest
     if data.digest != manifest["data"]["digest"] or manifest["data"]["read"] != manifest["data"]["used"]:
-        sys.exit(f"{run.folder} is not a run on all of {data_file}.")
-    training, test = paper_split(all_ratings(data), manifest["parameters"]["seed"]).test
+        sys.exit(f"This is not a run on all of {data_file}.")
+    training, test = random_split(all_ratings(data), manifest["parameters"]["seed"]).test
     table = pd.DataFrame({"user": training.user, "item": training.item, "rating": training.rating})
     reader = surprise.Reader(rating_scale=(training.rating.min(), training.rating.max()))
     trainset = surprise.Dataset.load_from_df(table, reader).build_full_trainset()
@@ -51,4 +51,4 @@ def main(data_file: Path, run: SavedRun) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), SavedRun(Path(sys.argv[2])))
+    main(Path(sys.argv[1]), Results.read(sys.argv[2]))

@@ -16,7 +16,7 @@ import pandas as pd
 
 from reprolib.data.lastfm import FILE, read_plays
 from reprolib.storage import write_files
-from reprolib.word2vec.sessions import Rules, histories, preprocess
+from reprolib.tasks.sessions.sessions import Rules, histories, preprocess
 
 PLAYS, USERS, TRACKS, ARTISTS = 19_150_868, 992, 1_500_000, 175_000
 MBID = "f1b1cf71-bd35-4e99-8624-24a6e15f133a"

@@ -1,22 +1,28 @@
 """A reproducibility study of recommender papers."""
 
 import warnings
-from pathlib import Path
-from typing import TYPE_CHECKING
+from importlib.metadata import version
 
-from reprolib.errors import InputError
+import lazy_loader
 
-if TYPE_CHECKING:
-    from reprolib.models.recommender import Recommender
-
-__all__ = ["InputError", "load"]
+__version__ = version("reprolib")
 
 # Optuna imports tqdm.auto, which complains in a notebook without widgets. Our bars go to the terminal.
 warnings.filterwarnings("ignore", message="IProgress not found")
 
-
-def load(results_dir: str | Path, model: str = "recommended") -> "Recommender":
-    """A model that a run saved in ``results_dir``: ``recommended``, or the paper's, which has its chapter's name."""
-    from reprolib.loading import load_model  # so that importing the package does not wait for torch
-
-    return load_model(results_dir, model)
+# Each name is imported when it is first used, so that `reprolib --help` does not wait for torch.
+__getattr__, __dir__, __all__ = lazy_loader.attach(
+    __name__,
+    submodules=["report", "testing"],
+    submod_attrs={
+        "errors": ["InputError"],
+        "models.base": ["Settings"],
+        "study.claims": ["Arm", "Claim", "Comparison"],
+        "study.comparing": ["compare"],
+        "study.paper": ["Entry", "Paper", "Recipe"],
+        "study.results": ["Results"],
+        "study.saved_models": ["load"],
+        "study.units": ["Run"],
+        "study.study": ["Study"],
+    },
+)

@@ -12,6 +12,11 @@ from reprolib.errors import InputError
 MODELS_FOLDER = "models"  # of a run's results
 
 
+def model_files(model: str) -> tuple[str, str]:
+    """A saved model's weights and record, by their paths in a results folder."""
+    return f"{MODELS_FOLDER}/{model}.safetensors", f"{MODELS_FOLDER}/{model}.json"
+
+
 def user_path(text: str | Path) -> Path:
     """Unlike Path.expanduser, this takes ~draft.csv for a file's name where there is no such user."""
     return Path(os.path.expanduser(text))  # noqa: PTH111

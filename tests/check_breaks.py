@@ -13,12 +13,17 @@ ROOT = Path(__file__).parents[1]
 BREAKS = {
     "a metric": ("reprolib/metrics/ranking.py", r"np\.arange\(k\) \+ 2", "np.arange(k) + 3", "tests/metrics"),
     "a split": (
-        "reprolib/dae/protocol.py",
+        "reprolib/tasks/ratings/splits.py",
         r"hold_out\(test\.training,",
         "hold_out(ratings,",
-        "tests/dae/test_protocol.py",
+        "tests/ratings/test_splits.py",
     ),
-    "a model": ("reprolib/cprfa/model.py", r"o\.softmax\(dim=1\)", "o.softmax(dim=0)", "tests/cprfa/test_model.py"),
+    "a model": (
+        "reprolib/papers/cprfa/model.py",
+        r"o\.softmax\(dim=1\)",
+        "o.softmax(dim=0)",
+        "tests/links/test_cprfa.py",
+    ),
     "a verdict": (
         "book/results/word2vec/claims.csv",
         r"(W5,all,.*)contradicted",

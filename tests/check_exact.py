@@ -46,13 +46,14 @@ def record(folder, names):
     """Each run starts from an empty cache, on one thread."""
     for name in names or RUNS:
         with tempfile.TemporaryDirectory() as scratch:
-            write_bare_tables(Path(scratch))
+            (tables := Path(scratch, "bare")).mkdir()  # a table's folder names its data set
+            write_bare_tables(tables)
             chapter, data = RUNS[name]
             given = {"data": data, "profile": "quick", "jobs": "1", "results_dir": str(folder.resolve() / name)}
             command = [Path(sys.executable).with_name("reprolib"), "run", chapter]
             command += [word for pair in given.items() for word in ("-p", *pair)]
             environment = os.environ | {"REPROLIB_CACHE": f"{scratch}/cache", "OMP_NUM_THREADS": "1"}
-            subprocess.run(command, cwd=scratch, env=environment, check=True)
+            subprocess.run(command, cwd=tables, env=environment, check=True)
 
 
 def contents(file):

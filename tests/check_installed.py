@@ -16,7 +16,7 @@ CHAPTERS = ["cprfa", "dae", "health", "word2vec"]
 # Any module that needs a package which only the checkout's extras bring fails here.
 IMPORT_ALL = """
 import importlib, pkgutil, reprolib
-from reprolib.study.batch import NOTEBOOKS
+from reprolib.cli.notebooks import NOTEBOOKS
 for module in pkgutil.walk_packages(reprolib.__path__, "reprolib."):
     importlib.import_module(module.name)
 print(NOTEBOOKS, *sorted(file.stem for file in NOTEBOOKS.iterdir()), sep="\\n")

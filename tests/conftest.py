@@ -1,15 +1,19 @@
+import ast
 import os
 from pathlib import Path
 
+import nbformat
 import numpy as np
 import pytest
 import torch
 import transformers
 from hypothesis import settings
+from matplotlib.figure import Figure
 
-from reprolib.cprfa import demo
-from reprolib.cprfa.products import Products, quality
+from reprolib.cli.notebooks import NOTEBOOKS
 from reprolib.data import amazon
+from reprolib.tasks.links import demo
+from reprolib.tasks.links.products import Products, quality
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -77,3 +81,29 @@ def image_encoder(tmp_path_factory):
         '{"image_processor_type": "ConvNextImageProcessor", "size": {"shortest_edge": 32}}'
     )
     return str(folder)
+
+
+@pytest.fixture
+def run_notebook(monkeypatch):
+    """Runs a chapter's cells in this process, draws what they show, and returns its study and its HTML."""
+    monkeypatch.setattr("IPython.display.DisplayHandle.display", lambda *_: None)
+    monkeypatch.setattr("IPython.display.DisplayHandle.update", lambda *_: None)
+
+    def run(chapter, **parameters):
+        namespace, page = {}, ""
+        for cell in (
+            cell for cell in nbformat.read(NOTEBOOKS / f"{chapter}.ipynb", 4).cells if cell.cell_type == "code"
+        ):
+            code = ast.parse(cell.source)
+            last = code.body.pop().value if isinstance(code.body[-1], ast.Expr) else ast.Constant(None)
+            exec(compile(code, cell.id, "exec"), namespace)
+            shown = eval(ast.unparse(last), namespace)
+            if isinstance(shown, Figure):
+                shown.draw_without_rendering()
+            elif hasattr(shown, "_repr_html_"):
+                page += shown._repr_html_()
+            if "parameters" in cell.metadata.get("tags", []):
+                namespace |= {"jobs": 1} | parameters
+        return namespace["study"], page
+
+    return run

@@ -8,7 +8,6 @@ import subprocess
 import sys
 import time
 from pathlib import Path
-from types import SimpleNamespace
 
 import nbformat
 import numpy as np
@@ -18,12 +17,12 @@ import psutil
 import pytest
 from typer.testing import CliRunner
 
-from reprolib.chapters import CHAPTERS, typed_parameters
 from reprolib.cli import app
-from reprolib.running import closing_words
-from reprolib.study import html_report
-from reprolib.study.batch import NOTEBOOKS
-from reprolib.study.result_files import SavedRun
+from reprolib.cli.notebooks import NOTEBOOKS
+from reprolib.cli.options import typed_parameters
+from reprolib.cli.run import closing_words
+from reprolib.registry import CHAPTERS
+from reprolib.report import html
 
 COMMAND = [sys.executable, "-c", "from reprolib.cli import app; app()"]
 TITLE = "=1+1 <script>alert(1)</script> $x$ \\frac{"
@@ -104,7 +103,7 @@ def test_a_killed_run_resumes_and_two_share_a_cache_to_the_same_results(runs):
 
 @pytest.mark.parametrize("notebook", sorted(NOTEBOOKS.glob("*.ipynb")), ids=lambda file: file.stem)
 def test_every_equation_of_a_chapter_is_typeset_in_its_report(notebook):
-    page = html_report.page(nbformat.read(notebook, 4))
+    page = html.page(nbformat.read(notebook, 4))
     equations = re.findall("<math.*?</math>", page, re.DOTALL)
     assert equations and not [equation for equation in equations if "\\" in equation]
     assert "$" not in re.sub(r"<pre>.*?</pre>|<div class=\"reprolib-table.*?</div>", "", page, flags=re.DOTALL)
@@ -172,13 +171,11 @@ def test_papermill_knows_every_parameter(chapter):
 
 
 def test_a_claim_without_a_verdict_under_some_protocol_is_left_blank():
-    run = SavedRun(NOTEBOOKS.parent / "book/results/dae/ml-100k")
-    manifest = run.manifest | {"saved_models": [], "best": []}
-    printed = closing_words(SimpleNamespace(folder=run.folder, table=run.table, manifest=manifest))
+    printed = closing_words("dae", NOTEBOOKS.parent / "book/results/dae/ml-100k")
     assert re.search(r"^D4  [a-z]+ +Side features", printed, re.MULTILINE)
 
 
 def test_a_study_runs_the_entry_of_one_chapter(monkeypatch):
     Path("study.yml").write_text("[{chapter: dae, name: films}, {chapter: health, name: films}]")
-    monkeypatch.setattr("reprolib.study.batch.run_entry", lambda entry, folder: sys.exit(entry.chapter))
+    monkeypatch.setattr("reprolib.cli.notebooks.run_entry", lambda entry, folder: sys.exit(entry.chapter))
     assert str(reprolib("study", "study.yml", "--only", "health/films").exception) == "health"

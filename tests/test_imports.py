@@ -1,25 +1,17 @@
-"""Data flows one way, and the papers know nothing of each other."""
+"""Data flows one way: papers import tasks, tasks know no paper, and the engine knows neither."""
 
 import ast
 
 import pytest
 
-from reprolib.chapters import CHAPTERS
-from reprolib.study.fingerprint import SOURCES
+from reprolib.models.user_code import PACKAGE
 
-BASICS = {"adam", "errors", "progress", "seeds", "stacking", "storage", "training"}
-LAYERS = ["data", "metrics", "models", "study"]
-MAY_IMPORT = {
-    **dict.fromkeys(BASICS, BASICS),
-    "data": {*BASICS, "data"},
-    "metrics": {*BASICS, "metrics"},
-    "models": {*BASICS, *LAYERS[:3]},
-    "study": {*BASICS, *LAYERS},
-    **{chapter: {*BASICS, *LAYERS, chapter} for chapter in CHAPTERS},
+BASICS = {"errors", "progress", "seeds", "storage"}
+LAYERS = ["data", "metrics", "models", "nn", "registry", "study", "report", "tasks", "papers", "testing", "cli"]
+MAY_IMPORT = dict.fromkeys([*BASICS, "__init__"], BASICS) | {
+    name: {*BASICS, *LAYERS[: n + 1]} for n, name in enumerate(LAYERS)
 }
-# These reach a paper only by its name, through `chapters`.
-ON_TOP = {"__init__", "book", "chapters", "checking", "cli", "loading", "running", "verifying"}
-MAY_IMPORT |= {name: {*BASICS, *LAYERS, *ON_TOP, "load"} for name in ON_TOP}
+MAY_IMPORT["registry"].add("study")  # for its annotations; it reaches a paper or a task only by name
 
 
 def forbidden(module, source):
@@ -28,26 +20,30 @@ def forbidden(module, source):
         if isinstance(node, ast.Import):
             names += [alias.name for alias in node.names]
         elif isinstance(node, ast.ImportFrom):
-            # The cache's fingerprint cannot follow a relative import.
             names += ["reprolib.relative" if node.level else f"{node.module}.{alias.name}" for alias in node.names]
-    if module != "reprolib.chapters" and "importlib.import_module" in names:
-        return {"import_module"}
-    return {name.split(".")[1] for name in names if name.startswith("reprolib.")} - MAY_IMPORT[module.split(".")[1]]
+    _, layer, *within = module.split(".")
+    imported = [name.split(".")[1:] for name in names if name.startswith("reprolib.")]
+    siblings = {path[1] for path in imported if path[0] == layer and layer in ("tasks", "papers")} - {*within[:1]}
+    return {path[0] for path in imported} - MAY_IMPORT[layer] | siblings
 
 
 def test_every_module_keeps_to_its_layer():
-    assert len(SOURCES) > 100
-    assert {module: found for module, source in SOURCES.items() if (found := forbidden(module, source))} == {}
+    sources = {
+        ".".join(file.relative_to(PACKAGE.parent).with_suffix("").parts): file.read_text(encoding="utf-8")
+        for file in PACKAGE.rglob("*.py")
+    }
+    assert len(sources) > 100
+    assert {module: found for module, source in sources.items() if (found := forbidden(module, source))} == {}
 
 
 @pytest.mark.parametrize(
     ("module", "source", "found"),
     [
-        ("reprolib.dae.model", "from reprolib.health.model import Health", "health"),
-        ("reprolib.study.plots", "def late():\n    from reprolib import cprfa", "cprfa"),
+        ("reprolib.papers.dae.model", "from reprolib.papers.health.model import Health", "health"),
+        ("reprolib.tasks.links.task", "from reprolib.papers.cprfa import model", "papers"),
+        ("reprolib.study.engine", "def late():\n    from reprolib import tasks", "tasks"),
         ("reprolib.data.files", "import reprolib.study.cache", "study"),
-        ("reprolib.models.state", "from reprolib.chapters import part_of", "chapters"),
-        ("reprolib.dae.model", "from ..health import model", "relative"),
+        ("reprolib.papers.dae.model", "from ..health import model", "relative"),
     ],
 )
 def test_a_breach_is_found(module, source, found):

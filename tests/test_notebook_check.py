@@ -9,7 +9,7 @@ import nbformat
 import pytest
 from nbformat.v4 import new_code_cell, new_notebook, new_output
 
-from reprolib.study.batch import NOTEBOOKS
+from reprolib.cli.notebooks import NOTEBOOKS
 
 
 def test_changed_numbers_words_and_errors_fail(tmp_path):
@@ -25,7 +25,7 @@ def test_changed_numbers_words_and_errors_fail(tmp_path):
     cells += [cell(f"<td>recommended</td> {mean} [0.7, 1.0]", source=ranker) for mean in ("0.860", "0.880")]
     kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
     nbformat.write(new_notebook(cells=cells, metadata=kernel), tmp_path / "check.ipynb")
-    shutil.copy(NOTEBOOKS / "conftest.py", tmp_path)
+    shutil.copy(NOTEBOOKS.parent / "conftest.py", tmp_path)
     run = subprocess.run(
         [sys.executable, "-m", "pytest", "--nbval", "-q"], cwd=tmp_path, capture_output=True, text=True
     )

@@ -10,26 +10,23 @@ import pytest
 import yaml
 from typer.testing import CliRunner
 
-from reprolib.chapters import parameters_class, part_of
+from reprolib import Results, Study
 from reprolib.cli import app
-from reprolib.dae.neighbours import Bias
-from reprolib.running import judged_across
+from reprolib.cli.run import judged_across
 from reprolib.study import agreement
-from reprolib.study.claims import CONDITIONS, claims_table
-from reprolib.study.parameters import BUDGETS, Budget
-from reprolib.study.result_files import SavedRun
+from reprolib.study.result_files import Folder
+from reprolib.tasks.ratings.knn import Bias
 
+MODELS = {"dae": "svd,bias,ease,dae-item-only", "health": "health,gbdt", "word2vec": "word2vec-joined,item-knn"}
 RESULTS = Path("results/dae/shop")
 
 
 def shorten(patch):
-    patch.setitem(BUDGETS, "quick", Budget(3, 2, 3))
-    patch.setattr("reprolib.dae.jobs.ITERATIONS", (5,))
-    patch.setattr("reprolib.health.experiment.PUBLISHED_EPOCHS", 1)
+    patch.setattr("reprolib.papers.health.paper.PUBLISHED_EPOCHS", 1)
 
 
 def publish(chapter, table):
-    """Test every model in the working folder, and write the result files without judging any claim."""
+    """Test some models in the working folder, and write the result files."""
     rng = np.random.default_rng(0)
     user = np.repeat(np.arange(120), 12)
     item = np.concatenate([(first + np.arange(12)) % 30 for first in rng.integers(30, size=120)])
@@ -40,18 +37,11 @@ def publish(chapter, table):
         "word2vec": rows.assign(user_id=user % 6),
     }
     columns[chapter].to_csv(table, index=False)
-    given = {"data": table, "profile": "quick", "jobs": 1, "save_models": False}
+    given = {"data": table, "profile": "quick", "jobs": 1, "save_models": False, "trials": 2, "models": MODELS[chapter]}
     Path("study.yml").write_text(yaml.dump([{"chapter": chapter, "name": "shop", "parameters": given}]))
-    parameters = parameters_class(chapter).checked(given | {"results_dir": f"results/{chapter}/shop"})
-    run = part_of(chapter, "chapter").Chapter(parameters)
-    for condition in CONDITIONS[: 1 if chapter == "health" else 2]:
-        run.experiment.run(*condition)
-    run.own_tables = run.headlines = ()
-    if chapter == "health":  # it has too many models to tune them all here
-        run.experiment.tune([run.tuned("health")])
-        run.experiment._test([run.tuned("health")], part_of(chapter, "measures").measure)
-    run.judge = lambda: (claims_table([]), pd.DataFrame(columns=["claim", "protocol", "recipe"]))
-    run.save()
+    study = Study(chapter, **given, results_dir=f"results/{chapter}/shop")
+    study.run()
+    study.save()
     judged_across(Path("study.yml"), chapter).to_csv(f"results/{chapter}/claims.csv", index=False)
 
 
@@ -80,7 +70,7 @@ def verify(*more, file="study.yml"):
 
 
 def shift(name, column):
-    rows = SavedRun(RESULTS).table(name)
+    rows = Results.read(RESULTS).table(name)
     rows.loc[(rows["model"] == "svd") & (rows["metric"] == "rmse") & (rows["setting"] == ""), column] += 1
     rows.to_csv(RESULTS / f"{name}.csv", index=False)
 
@@ -98,7 +88,6 @@ def test_a_refit_from_another_folder_agrees_and_changes_no_file(study, monkeypat
 @pytest.mark.parametrize(("chapter", "table"), [("health", "adoptions.csv"), ("word2vec", "events.csv")])
 def test_the_other_chapters_take_their_published_settings(chapter, table, monkeypatch):
     shorten(monkeypatch)
-    monkeypatch.setattr("reprolib.health.experiment.models_for", lambda recipe: ["health"])
     publish(chapter, table)
     outcome = verify()
     words = outcome.stdout.split()
@@ -115,7 +104,7 @@ def test_a_changed_figure_fails(study):
 
 
 def test_changed_settings_fail(study):
-    manifest = SavedRun(RESULTS).manifest
+    manifest = Results.read(RESULTS).manifest
     next(model for model in manifest["models"] if model["model"] == "bias")["settings"]["item_damping"] = 1e6
     (RESULTS / "manifest.json").write_text(json.dumps(manifest))
     assert "paper tuned bias rmse: " in verify().stdout
@@ -142,9 +131,9 @@ def test_other_data_or_parameters_or_no_run_are_named(study):
 
 def test_a_record_holds_until_the_results_change(study):
     assert verify("--record").exit_code == 0
-    assert SavedRun(RESULTS).verification["faults"] == []
+    assert Folder(RESULTS).verification()["faults"] == []
     shift("metrics", "value")
-    assert SavedRun(RESULTS).verification is None
+    assert Folder(RESULTS).verification() is None
 
 
 def test_what_the_seeds_explain():

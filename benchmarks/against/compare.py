@@ -17,7 +17,7 @@ import torch
 from reprolib.data import movielens
 from reprolib.storage import write_files
 from reprolib.study.csv_output import csv_bytes
-from reprolib.study.parameters import under_data_root
+from reprolib.study.dataset import under_data_root
 
 HERE = Path(__file__).resolve().parent
 RESULTS = HERE.parents[1] / "book/results"

@@ -8,25 +8,25 @@ import torch
 from common import DEEPFM_EPOCHS, LISTED, NEIGHBOURS, RATE, REPEATS, SIZE, SPREAD, WIDTH, serve, timed
 from sklearn.metrics import roc_auc_score, root_mean_squared_error
 
-from reprolib.dae import protocol
-from reprolib.dae.neighbours import ItemKnn
-from reprolib.dae.rankers import Ials
-from reprolib.dae.side import Side
 from reprolib.data.adoptions import from_ratings
 from reprolib.data.movielens import read_ratings
-from reprolib.health.baselines import DeepFm
-from reprolib.health.model import Health
-from reprolib.health.neural import Batch, Neural
-from reprolib.health.protocol import Protocol, Stage
-from reprolib.health.together import fit_together
+from reprolib.papers.health.model import Health
+from reprolib.tasks.adoptions.ctr import DeepFm
+from reprolib.tasks.adoptions.networks import Batch, Neural
+from reprolib.tasks.adoptions.splits import Protocol, Stage
+from reprolib.tasks.ratings import splits
+from reprolib.tasks.ratings.evaluation import recall_units
+from reprolib.tasks.ratings.knn import ItemKnn
+from reprolib.tasks.ratings.rankers import Ials
+from reprolib.tasks.ratings.side_features import Side
 
 GPU = "cuda"
 
 
-def rating_stage(folder: Path) -> tuple[Side, protocol.Stage]:
+def rating_stage(folder: Path) -> tuple[Side, splits.Stage]:
     data = read_ratings(next(folder.glob("data*")))
     side = Side(np.zeros((len(data.users), 0)), np.zeros((len(data.items), 0)))
-    return side, protocol.paper_split(protocol.all_ratings(data), 0).test
+    return side, splits.random_split(splits.all_ratings(data), 0).test
 
 
 def adoption_stage(folder: Path) -> Stage:
@@ -38,7 +38,7 @@ def adoption_stage(folder: Path) -> Stage:
 def export(folder: Path) -> tuple[int, int]:
     """The same rows and factors, as plain arrays for the peers."""
     (side, ratings), adoptions = rating_stage(folder), adoption_stage(folder)
-    als = Ials(side, {}, 0).fit(ratings.training, 1).als
+    als = Ials(side).fit(ratings.training, 1).als
     arrays = {"user_factors": als.user_factors, "item_factors": als.item_factors}
     for name, rated, rows in zip(
         ("train", "test"), ratings, (adoptions.training.examples, adoptions.held), strict=True
@@ -50,8 +50,11 @@ def export(folder: Path) -> tuple[int, int]:
 
 
 def deepfm(batch: int, folder: Path) -> tuple[float, float]:
-    stage, settings = adoption_stage(folder), {"size": SIZE, "width": WIDTH, "rate": RATE, "spread": SPREAD}
-    model, epochs = DeepFm(stage.fields, settings | {"batch": batch}, 0), DEEPFM_EPOCHS[batch]
+    stage, settings = (
+        adoption_stage(folder),
+        {"size": SIZE, "width": WIDTH, "learning_rate": RATE, "init_range": SPREAD},
+    )
+    model, epochs = DeepFm(stage.fields, **settings | {"batch_size": batch}), DEEPFM_EPOCHS[batch]
     torch.optim.AdamW([torch.zeros(1)])  # torch imports much at its first optimiser; the peer's is made untimed too
     _, seconds = timed(lambda: model.fit(stage.training, epochs))
     return epochs * len(stage.training.examples.adopted) / seconds, _auc([model], stage)
@@ -59,10 +62,10 @@ def deepfm(batch: int, folder: Path) -> tuple[float, float]:
 
 def ranking(folder: Path) -> tuple[float, float]:
     (side, stage), arrays = rating_stage(folder), np.load(folder / "arrays.npz")
-    model = Ials(side, {}, 0)
+    model = Ials(side)
     model.start(stage.training)
     model.als.user_factors, model.als.item_factors = arrays["user_factors"], arrays["item_factors"]
-    units, seconds = timed(lambda: protocol.recall_units(model.rank, stage))
+    units, seconds = timed(lambda: recall_units(model.rank, stage))
     recalls = units[units["metric"] == f"recall@{LISTED}"]
     relevant = stage.held_out.user_counts[recalls["unit"]]
     return seconds, (recalls["value"] * relevant).sum() / np.minimum(relevant, LISTED).sum()  # implicit's precision
@@ -70,29 +73,29 @@ def ranking(folder: Path) -> tuple[float, float]:
 
 def item_knn(folder: Path) -> tuple[float, float]:
     side, (training, test) = rating_stage(folder)
-    model = ItemKnn(side, {"neighbours": NEIGHBOURS}, 0)
+    model = ItemKnn(side, neighbours=NEIGHBOURS)
     predicted, seconds = timed(lambda: model.fit(training, 1).score(test.user, test.item))
     return seconds, root_mean_squared_error(test.rating, predicted.clip(1, 5))
 
 
 def gpu_repeats(is_stacked: bool, folder: Path) -> tuple[float, float]:
     stage, epochs = adoption_stage(folder), DEEPFM_EPOCHS[32]
-    models = [Health(stage.fields, {}, seed, GPU) for seed in range(REPEATS)]
+    models = [Health(stage.fields, seed=seed, device=GPU) for seed in range(REPEATS)]
 
     def one_by_one() -> None:
         rows = torch.utils.data.TensorDataset(*(column.cpu() for column in models[0].rows(stage.training)))
         for model in models:
             model.start(stage.training)
-            optimiser = torch.optim.Adam(model.network.parameters(), model.settings.rate)
+            optimiser = torch.optim.Adam(model.network.parameters(), model.settings.learning_rate)
             for _ in range(epochs):
-                for columns in torch.utils.data.DataLoader(rows, model.settings.batch, shuffle=True):
+                for columns in torch.utils.data.DataLoader(rows, model.settings.batch_size, shuffle=True):
                     optimiser.zero_grad()
                     model.network.loss(Batch(*(column.to(GPU) for column in columns))).sum().backward()
                     optimiser.step()
             model.network.eval()
 
-    Health(stage.fields, {"batch": 1024}, 0, GPU).fit(stage.training, 1)  # starts CUDA
-    work = partial(fit_together, models, stage.training, epochs) if is_stacked else one_by_one
+    Health(stage.fields, device=GPU, batch_size=1024).fit(stage.training, 1)  # starts CUDA
+    work = partial(Health.fit_together, models, stage.training, epochs) if is_stacked else one_by_one
     _, seconds = timed(lambda: (work(), torch.get_device_module(GPU).synchronize()))
     return seconds, _auc(models, stage)
 

@@ -12,7 +12,7 @@ from reprolib.metrics.binary import checked
 NEVER = 2**40  # a place past any cutoff
 
 
-class Places(NamedTuple):
+class Ranks(NamedTuple):
     """Where each relevant candidate stands in its query's list. Metrics follow ``np.unique(query)``."""
 
     query: np.ndarray
@@ -20,17 +20,17 @@ class Places(NamedTuple):
     tied: np.ndarray  # candidates that score the same, itself included
 
 
-def places_in_lists(query: np.ndarray, relevant: np.ndarray, scores: np.ndarray) -> Places:
+def ranks_in_lists(query: np.ndarray, relevant: np.ndarray, scores: np.ndarray) -> Ranks:
     """For many short lists, given as one row for each candidate."""
     lists = pd.Series(checked(scores)).groupby(query)
     first, last = (lists.rank(method=end, ascending=False).to_numpy(int)[relevant] for end in ("min", "max"))
-    return Places(query[relevant], first - 1, last - first + 1)
+    return Ranks(query[relevant], first - 1, last - first + 1)
 
 
-def places_in_catalogue(query: int, relevant: np.ndarray, scores: np.ndarray, allowed: np.ndarray) -> Places:
+def ranks_in_catalogue(query: int, relevant: np.ndarray, scores: np.ndarray, allowed: np.ndarray) -> Ranks:
     """For one query's scores over a whole catalogue. ``relevant`` holds rows; ``allowed`` masks the candidates."""
     rivals, own = checked(scores)[allowed], scores[relevant, None]
-    return Places(np.full(len(relevant), query), (rivals > own).sum(axis=1), (rivals == own).sum(axis=1))
+    return Ranks(np.full(len(relevant), query), (rivals > own).sum(axis=1), (rivals == own).sum(axis=1))
 
 
 def shortlist(scores: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
@@ -50,7 +50,7 @@ def shortlist(scores: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
     return best, columns
 
 
-def places_in_rows(queries: np.ndarray, relevant: sparse.csr_array, scores: np.ndarray, best: np.ndarray) -> Places:
+def ranks_in_rows(queries: np.ndarray, relevant: sparse.csr_array, scores: np.ndarray, best: np.ndarray) -> Ranks:
     """For a row of scores for each query, exact as far as their shortlist ``best`` reaches.
 
     Minus infinity marks what is no candidate: a miss, if it is relevant.
@@ -65,39 +65,39 @@ def places_in_rows(queries: np.ndarray, relevant: sparse.csr_array, scores: np.n
     for row in np.unique(rows[ordered[rows, (not_higher - 2).clip(0)] == own]):  # ties are rare
         lower[spans[row]] = ordered[row].searchsorted(own[spans[row]])
     above = np.where(np.isneginf(own) | (ordered[rows, not_higher - 1] != own), NEVER, best.shape[1] - not_higher)
-    return Places(queries[rows], above, (not_higher - lower).clip(1))
+    return Ranks(queries[rows], above, (not_higher - lower).clip(1))
 
 
-def precision(places: Places, k: int) -> np.ndarray:
+def precision(places: Ranks, k: int) -> np.ndarray:
     """Hits over k, also where the list is shorter than k."""
     return _expected_gain(places, np.ones(k)) / k
 
 
-def recall(places: Places, k: int) -> np.ndarray:
+def recall(places: Ranks, k: int) -> np.ndarray:
     """Hits over all of the query's relevant candidates."""
     return _expected_gain(places, np.ones(k)) / _relevant_counts(places)
 
 
-def reciprocal_rank(places: Places, k: int) -> np.ndarray:
+def reciprocal_rank(places: Ranks, k: int) -> np.ndarray:
     """One over the rank of a query's only relevant candidate, or 0 past k."""
     return _expected_gain(places, 1 / np.arange(1, k + 1))
 
 
-def ndcg(places: Places, k: int) -> np.ndarray:
+def ndcg(places: Ranks, k: int) -> np.ndarray:
     """Discounted hits over those of the best possible order."""
     discounts = 1 / np.log2(np.arange(k) + 2)
     return _expected_gain(places, discounts) / discounts.cumsum()[np.minimum(_relevant_counts(places), k) - 1]
 
 
-def _expected_gain(places: Places, gain_at_rank: np.ndarray) -> np.ndarray:
+def _expected_gain(places: Ranks, gain_at_rank: np.ndarray) -> np.ndarray:
     gain_up_to = np.concatenate([[0], gain_at_rank.cumsum()])
     start, end = (np.minimum(rank, len(gain_at_rank)) for rank in (places.above, places.above + places.tied))
     return np.bincount(_query_numbers(places), weights=(gain_up_to[end] - gain_up_to[start]) / places.tied)
 
 
-def _query_numbers(places: Places) -> np.ndarray:
+def _query_numbers(places: Ranks) -> np.ndarray:
     return pd.factorize(places.query, sort=True)[0]
 
 
-def _relevant_counts(places: Places) -> np.ndarray:
+def _relevant_counts(places: Ranks) -> np.ndarray:
     return np.bincount(_query_numbers(places))

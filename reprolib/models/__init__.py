@@ -1,1 +1,1 @@
-"""The scoring interface and the frozen encoders. They know no paper."""
+"""What every model has in common: its interface, its saved state and its lists. They know no task."""

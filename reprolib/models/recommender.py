@@ -12,7 +12,9 @@ from reprolib.data.headers import LABELS, tidy
 from reprolib.data.numbers import plain_value
 from reprolib.errors import InputError, choices
 from reprolib.metrics.binary import checked
+from reprolib.models.base import Model
 from reprolib.models.state import State
+from reprolib.models.user_code import blamed
 
 NEWCOMER = "new"
 
@@ -24,12 +26,21 @@ class Past(NamedTuple):
     rating: str | None
 
 
-class Recommender(ABC):
-    """A model that was refitted on all the data. ``reprolib.load`` returns one."""
+class Scored(NamedTuple):
+    scores: np.ndarray  # of every item
+    left_out: np.ndarray | list[int]  # the rows, or a mask, of those that may not be listed
 
-    def __init__(self, model: str, state: State) -> None:
-        self.model, self.items = model, state["items"]
+
+class Recommender(ABC):
+    """A fitted model with its data's ids. ``reprolib.load`` and ``Study.fit`` return one."""
+
+    def __init__(self, name: str, kind: type[Model], state: State) -> None:
+        self.model, self.items, self._kind, self._state = name, state["items"], kind, state
         self._item_ids = pd.Index(self.items["item_id"])
+        if "users" in state:
+            self.users, self._user_ids = state["users"], pd.Index(state["users"]["user_id"])
+        with blamed(kind):
+            self.restore(state)
 
     def recommend(
         self,
@@ -51,17 +62,32 @@ class Recommender(ABC):
             raise InputError(f"k cannot be {k}: it should be 1 or more.")
         if bool(queries) == bool(past or described):
             raise InputError("Give either known ids (--for), or the --history or --feature of one who is new.")
-        if queries:
+        with blamed(self._kind):
+            if not queries:
+                return self._top(NEWCOMER, self.score_new(past, described), k)
             return pd.concat([self._top(query, self.score_known(query), k) for query in queries], ignore_index=True)
-        return self._top(NEWCOMER, self.score_new(past, described), k)
+
+    def score(self, query: Id, items: Id | Iterable[Id]) -> pd.Series:
+        """A known user's or product's scores for these items, whether or not they were seen before."""
+        ids = list(map(_as_text, _listed(items)))
+        with blamed(self._kind):
+            scores = self.score_known(_as_text(query)).scores[list(map(self.item_row, ids))]
+        return pd.Series(scores, pd.Index(ids, name="item_id"), float, "score")
 
     @abstractmethod
-    def score_known(self, query: str) -> np.ndarray:
-        """Every item's score, and minus infinity for those to leave out."""
+    def restore(self, state: State) -> None:
+        """Rebuild the data from the state, and the model with its ``from_state``."""
 
     @abstractmethod
-    def score_new(self, history: list[Past], features: dict[str, str]) -> np.ndarray:
-        """Likewise."""
+    def score_known(self, query: str) -> Scored:
+        """Score every item for an id that the data has."""
+
+    @abstractmethod
+    def score_new(self, history: list[Past], features: dict[str, str]) -> Scored:
+        """Score every item for someone who is known only by this history and these features."""
+
+    def user_row(self, user_id: str) -> int:
+        return row_of(self._user_ids, user_id, "user", " For a new user, give --history or --feature.")
 
     def item_row(self, item_id: str) -> int:
         return row_of(self._item_ids, item_id, "item")
@@ -73,12 +99,14 @@ class Recommender(ABC):
             return Past(self.item_row(text), None)
         return self._past(tuple(text.rsplit("=", 1)))  # type: ignore[arg-type]
 
-    def _top(self, query: str, scores: np.ndarray, k: int) -> pd.DataFrame:
+    def _top(self, query: str, scored: Scored, k: int) -> pd.DataFrame:
+        scores = np.array(scored.scores, float)
+        scores[scored.left_out] = -np.inf
         best = np.argsort(-checked(scores), kind="stable")[:k]
         best = best[scores[best] > -np.inf]
         rows = self.items.take(best).reindex(columns=["item_id", "title"], fill_value="").reset_index(drop=True)
         place = pd.DataFrame({"query": query, "rank": np.arange(1, len(best) + 1)})
-        return place.join(rows.astype(str)).assign(score=scores[best].astype(float))
+        return place.join(rows.astype(str)).assign(score=scores[best])
 
 
 def row_of(ids: pd.Index, given: str, kind: str, advice: str = "") -> int:

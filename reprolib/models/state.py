@@ -1,11 +1,8 @@
 """What a model has learned, as JSON and safetensors. Reading it builds plain values alone, and runs nothing."""
 
-import hashlib
-import json
+import math
 from collections.abc import Mapping
-from importlib.metadata import version
-from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,60 +10,71 @@ import torch
 from safetensors import numpy as safetensors
 from scipy import sparse
 
-from reprolib.errors import InputError
-
-FORMAT = 1
-SUFFIXES = (".safetensors", ".json")
-
-# Dictionaries and lists of JSON values, arrays, sparse matrices and tables of text.
+# Dictionaries and lists of JSON values, arrays, tensors, sparse matrices and tables of text.
 State = dict[str, Any]
-Part = TypeVar("Part")
+SPARSE = {
+    kind.__name__: kind
+    for kind in (sparse.csr_array, sparse.csc_array, sparse.coo_array, sparse.csr_matrix, sparse.csc_matrix)
+}
 
 
-def to_files(chapter: str, model: str, state: State) -> dict[str, bytes]:
-    """The two files by their suffix."""
+def is_storable(value: Any) -> bool:
+    """Whether ``unpack`` would give it back as it is, but for a tuple, which comes back as a list."""
+    if type(value) is dict:
+        return all(type(key) is str and not key.startswith("$") and is_storable(part) for key, part in value.items())
+    if type(value) in (list, tuple):
+        return all(map(is_storable, value))
+    if type(value) is np.ndarray:
+        return value.dtype.kind in "biuf"
+    if isinstance(value, torch.Tensor):
+        return value.layout == torch.strided and value.dtype != torch.bfloat16
+    if isinstance(value, float | np.floating):
+        return math.isfinite(value)
+    return value is None or type(value) in (str, int, bool, *SPARSE.values()) or isinstance(value, np.integer)
+
+
+def pack(state: State) -> tuple[Any, bytes]:
+    """A JSON value that names the arrays, and the arrays as safetensors."""
     arrays: dict[str, np.ndarray] = {}
-    names: dict[int, str] = {}  # an array that several parts share is stored once
+    names: dict[int, tuple[str, Any]] = {}  # an array that several parts share is stored once
 
     def packed(value: Any, path: str) -> Any:
         if isinstance(value, np.ndarray | torch.Tensor):
-            if names.setdefault(id(value), path) == path:
-                arrays[path] = np.asarray(value.cpu() if isinstance(value, torch.Tensor) else value, order="C")
-            return {"$array": names[id(value)]}
-        if isinstance(value, sparse.csr_array):
-            return {"$sparse": packed([value.data, value.indices, value.indptr, value.shape], path)}
-        if isinstance(value, pd.DataFrame):
+            name, is_tensor = names.setdefault(id(value), (path, value))[0], isinstance(value, torch.Tensor)
+            if name == path:
+                arrays[path] = np.asarray(torch.as_tensor(value).detach().cpu() if is_tensor else value, order="C")
+            return {"$tensor" if is_tensor else "$array": name}
+        if type(value) in SPARSE.values():
+            rows = value.tocsr()
+            parts = packed([rows.data, rows.indices, rows.indptr, rows.shape], path)
+            return {"$sparse": parts, "kind": type(value).__name__}
+        if isinstance(value, pd.DataFrame) and all(map(pd.api.types.is_string_dtype, value.dtypes)):
             return {"$table": value.to_dict("list")}
-        if isinstance(value, Mapping):
+        if isinstance(value, Mapping) and all(isinstance(key, str) for key in value):
             return {key: packed(part, f"{path}/{key}") for key, part in value.items()}
         if isinstance(value, list | tuple):
             return [packed(part, f"{path}/{number}") for number, part in enumerate(value)]
-        return value.item() if isinstance(value, np.generic) else value
+        if not is_storable(value := value.item() if isinstance(value, np.generic) else value):
+            raise TypeError(f"{path} is a {type(value).__name__} that cannot be saved; use arrays and plain values")
+        return value
 
-    tree, weights = packed(state, ""), safetensors.save(arrays)
-    about = {"format": FORMAT, "chapter": chapter, "model": model, "reprolib": version("reprolib")}
-    record = about | {"sha256": hashlib.sha256(weights).hexdigest(), "state": tree}
-    return dict(zip(SUFFIXES, (weights, json.dumps(record, allow_nan=False).encode()), strict=True))
+    return packed(state, ""), safetensors.save(arrays)
 
 
-def from_files(folder: Path, model: str) -> tuple[str, State]:
-    """The chapter, and the state."""
-    weights_file, record_file = (folder / f"{model}{suffix}" for suffix in SUFFIXES)
-    record = json.loads(record_file.read_bytes())
-    if record["format"] != FORMAT:
-        raise InputError(f"{record_file} has format {record['format']}, and this reprolib reads {FORMAT}. Upgrade it.")
-    if hashlib.sha256(weights := weights_file.read_bytes()).hexdigest() != record["sha256"]:
-        raise InputError(f"{weights_file} is damaged, or is not of one run with its JSON file. Run the chapter again.")
+def unpack(tree: Any, weights: bytes) -> State:
+    """The state that ``pack`` was given."""
     arrays = safetensors.load(weights)
 
     def unpacked(value: Any) -> Any:
         match value:
             case {"$array": name}:
                 return arrays[name]
+            case {"$tensor": name}:
+                return torch.as_tensor(arrays[name])
             case {"$sparse": [*parts, shape]}:
                 matrix = sparse.csr_array(tuple(unpacked(parts)), tuple(shape))
                 matrix.check_format()
-                return matrix
+                return SPARSE[value.get("kind", "csr_array")](matrix)
             case {"$table": columns}:
                 return pd.DataFrame(columns, dtype=str)
             case dict():
@@ -75,16 +83,10 @@ def from_files(folder: Path, model: str) -> tuple[str, State]:
                 return list(map(unpacked, value))
         return value
 
-    return record["chapter"], unpacked(record["state"])
+    return unpacked(tree)
 
 
-def with_weights(network: torch.nn.Module, weights: Mapping[str, np.ndarray]) -> Any:
+def with_weights(network: torch.nn.Module, weights: Mapping[str, Any]) -> Any:
+    """The network, ready to score with the saved ``state_dict``."""
     network.load_state_dict({name: torch.as_tensor(values) for name, values in weights.items()})
     return network.eval()
-
-
-def assembled(kind: type[Part], **attributes: Any) -> Part:
-    """An object whose constructor would compute these attributes at length."""
-    part = object.__new__(kind)
-    vars(part).update(attributes)
-    return part

@@ -1,1 +1,1 @@
-"""What every chapter shares: parameters, cached runs, tuning, intervals, claims, tables and plots."""
+"""The engine that every paper shares: tuning, cached runs, intervals, verdicts and result files."""

@@ -1,22 +1,36 @@
 """Verdicts across the saved runs of one chapter."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from reprolib.study.claims import Claim, Condition, Finding, judge, judge_across
-from reprolib.study.result_files import SavedRun
+import pandas as pd
+
+from reprolib.study.claims import Claim, Condition, Finding, claims_table, judge, judge_across
+from reprolib.study.results import Results
 
 REAL_EVIDENCE = ("stand-in", "subset", "original")  # the weakest first
 
-Runs = Mapping[str, SavedRun]
+Runs = Mapping[str, Results]
 
 
-def counted(runs: Runs) -> dict[str, SavedRun]:
+def counted(runs: Runs) -> dict[str, Results]:
     return {
         name: run
         for name, run in runs.items()
         if run.manifest["evidence"] in REAL_EVIDENCE and run.manifest["parameters"]["profile"] != "quick"
     }
+
+
+def judge_runs(
+    claims: Sequence[Claim], runs: Runs, decides: Callable[[Claim, Any], bool], missing: Callable[[Claim], str]
+) -> pd.DataFrame:
+    """Every claim's verdicts over the runs whose manifest ``decides`` it. ``missing`` is the note where none does."""
+    rows = []
+    for claim in claims:
+        deciding = {name: run for name, run in counted(runs).items() if decides(claim, run.manifest)}
+        for condition in claim.conditions:
+            rows += verdicts(claim, condition, deciding, len(claims), missing(claim))
+    return claims_table(rows)
 
 
 def verdicts(claim: Claim, condition: Condition, deciding: Runs, n_claims: int, missing: str) -> list[dict[str, Any]]:
@@ -41,7 +55,8 @@ def labelled(rows: Sequence[Mapping[str, Any]], condition: Condition, deciding: 
     return complete
 
 
-def _findings(run: SavedRun, claim: Claim, protocol: str, recipe: str) -> list[Finding]:
+def _findings(run: Results, claim: Claim, protocol: str, recipe: str) -> list[Finding]:
     table = run.table("comparisons")
     rows = table[(table["claim"] == claim.id) & (table["protocol"] == protocol) & (table["recipe"] == recipe)]
-    return [Finding.from_row(row) for row in rows.to_dict("records")]
+    found = [Finding.from_row(row) for row in rows.to_dict("records")]
+    return [finding for finding in found if finding.comparison == "all"] or found

@@ -16,7 +16,7 @@ import pandas as pd
 
 from reprolib.storage import cache_dir, write_files
 
-NUMERICAL_PACKAGES = ("numpy", "optuna", "pandas", "scikit-learn", "scipy", "torch")
+NUMERICAL_PACKAGES = ("gensim", "implicit", "numpy", "optuna", "pandas", "scikit-learn", "scipy", "torch")
 VERSIONS = {package: version(package) for package in NUMERICAL_PACKAGES}
 
 

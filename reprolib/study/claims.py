@@ -1,14 +1,15 @@
 """Claims declared as data, and the judge that turns intervals into verdicts."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import pandas as pd
 
 from reprolib.study.intervals import Estimate
-from reprolib.study.results import Results, Run
+from reprolib.study.results import Results
+from reprolib.study.units import Run
 
 ALPHA = 0.05
 UNMEASURED = Estimate(*[math.nan] * len(Estimate._fields))
@@ -22,6 +23,8 @@ CONDITIONS = (("paper", "as-published"), ("paper", "tuned"), ("strict", "tuned")
 
 
 class Arm(NamedTuple):
+    """One side of a comparison: a model, perhaps at a point of a sweep."""
+
     model: str
     setting: str = ""
 
@@ -39,16 +42,20 @@ class Comparison:
     paper_value: float = math.nan
     needs: frozenset[str] = frozenset()  # left out where the data lacks these
     slice: str = ""
+    same_data: bool = False  # as the paper's figure came from, so that only the error between repeats counts
 
 
 @dataclass(frozen=True)
 class Claim:
+    """A sentence of the paper, as comparisons that must all hold. It is judged under each of its ``conditions``."""
+
     id: str
     statement: str
     comparisons: tuple[Comparison, ...] = ()
     needs: frozenset[str] = frozenset()  # untestable where the data lacks these
     conditions: tuple[Condition, ...] = CONDITIONS
     our_reading: bool = False  # the paper says it only loosely, which tables mark with †
+    measure: Callable[[Any], list["Finding"]] | None = None  # of the task, for a claim about the data itself
 
 
 class Finding(NamedTuple):
@@ -81,21 +88,26 @@ class Finding(NamedTuple):
         return "contradicted" if high < self.above or low > self.below else "inconclusive"
 
 
-def findings(claim: Claim, results: Results, protocol: str, recipe: str, available: set[str]) -> list[Finding]:
-    if lacking := claim.needs - available:
-        return [Finding(claim.id, missing=f"This run lacks: {', '.join(sorted(lacking))}.")]
-    found = []
+def findings(claim: Claim, results: Results, under: Condition, available: set[str], tested: set[str]) -> list[Finding]:
+    """The claim's comparisons that the data allows. It is untestable if one lacks a model, which ``tested`` names."""
+    found, lacking = [], []
     for comparison in (comparison for comparison in claim.comparisons if comparison.needs <= available):
-        first, measured = Run(protocol, recipe, *comparison.first), (comparison.metric, comparison.slice)
-        if isinstance(comparison.second, Arm):
-            second = Run(protocol, recipe, *comparison.second)
-            gap, reference = results.difference(first, second, *measured), results.estimate(second, *measured).mean
+        arms = [arm for arm in (comparison.first, comparison.second) if isinstance(arm, Arm)]
+        runs, measured = [Run(*under, *arm) for arm in arms], (comparison.metric, comparison.slice)
+        if absent := [arm.model for arm in arms if arm.model not in tested]:
+            lacking += absent
+        elif not (level := results.estimate(runs[-1], *measured)) or not results.estimate(runs[0], *measured):
+            lacking.append(comparison.name)
         else:
-            level, reference = results.estimate(first, *measured), comparison.second
-            gap = level._replace(mean=level.mean - reference)
-        claimed = (comparison.above, comparison.below, reference, comparison.paper_value)
-        found.append(Finding(claim.id, comparison.name, gap, *claimed))
-    return found
+            reference = level.mean if isinstance(comparison.second, Arm) else comparison.second
+            gap = results.difference(runs[0], runs[1], *measured) if runs[1:] else None
+            level = level._replace(unit_error=0.0) if comparison.same_data else level
+            claimed = (comparison.above, comparison.below, reference, comparison.paper_value)
+            found.append(
+                Finding(claim.id, comparison.name, gap or level._replace(mean=level.mean - reference), *claimed)
+            )
+    missing = f"This run lacks: {', '.join(dict.fromkeys(lacking)) or 'a comparison that the data allows'}."
+    return [*found, Finding(claim.id, missing=missing)] if lacking or not found else found
 
 
 def joint_verdict(found: Sequence[Finding], alpha: float) -> str:

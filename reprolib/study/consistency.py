@@ -9,12 +9,12 @@ import pandas as pd
 from reprolib.study.agreement import LABELS, STORED_DIGITS, name_of
 from reprolib.study.claims import Arm, Claim, Finding, judge
 from reprolib.study.intervals import Estimate
-from reprolib.study.result_files import SavedRun
+from reprolib.study.results import Results
 
 JUDGED = ["claim", "comparison", "protocol", "recipe"]
 
 
-def faults(run: SavedRun, claims: Sequence[Claim]) -> Iterator[str]:
+def faults(run: Results, claims: Sequence[Claim]) -> Iterator[str]:
     repeats = {labels: values.to_numpy() for labels, values in run.table("metrics").groupby(LABELS)["value"]}
     for _, row in run.table("intervals").iterrows():
         mean = np.mean(repeats.get(tuple(row[LABELS]), np.nan))

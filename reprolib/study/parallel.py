@@ -1,27 +1,31 @@
 """Independent pieces of work, spread over local processes or a Dask cluster."""
 
+import sys
 import threading
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
-from importlib.metadata import version
+from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
+import cloudpickle
 import joblib
 import torch
 from threadpoolctl import threadpool_limits
 
 from reprolib.errors import InputError
+from reprolib.models.user_code import PACKAGE, is_installed
 from reprolib.progress import progress
 from reprolib.storage import cache_dir, write_files
 from reprolib.study.cache import NotCachedError, Shelf, key_name, using
 from reprolib.study.cluster import on_cluster
-from reprolib.study.fingerprint import SOURCES
 
 Key = TypeVar("Key")
 Result = TypeVar("Result")
 
+# Read on import: a worker that starts after an edit must not store its results under the old code's keys.
+CODE = key_name([file.read_text(encoding="utf-8") for file in sorted(PACKAGE.rglob("*.py"))])
 MOST_AUTOMATIC_JOBS = 4  # each holds a model in memory
 # A Dask worker may have several threads, but a process has only one torch seed.
 ONE_AT_A_TIME = threading.Lock()
@@ -38,6 +42,34 @@ class Workers(NamedTuple):
 SERIAL = Workers()
 
 
+class Portable:
+    """A call that takes the user's code with it to a worker, which may not be able to import that."""
+
+    def __init__(self, call: Callable[[], Any] | bytes) -> None:
+        self.call = call
+
+    def __call__(self) -> Any:
+        return (cloudpickle.loads(self.call) if isinstance(self.call, bytes) else self.call)()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # It stays packed until it is called, because Dask's scheduler would pack it again without that code.
+        return Portable, (self.call if isinstance(self.call, bytes) else cloudpickle.dumps(self.call),)
+
+
+def send_with_calls(definition: type) -> None:
+    """Have its module, and the user's others in that folder, travel to the workers. Installed ones stay."""
+
+    def folder_of(name: str) -> Path | None:
+        if name == "reprolib" or not (file := getattr(sys.modules.get(name), "__file__", None)) or is_installed(file):
+            return None
+        return Path(file).resolve().parents[Path(file).stem == "__init__"]
+
+    top = definition.__module__.partition(".")[0]
+    if folder := folder_of(top) or (top == "__main__" and Path.cwd()):
+        for name in [name for name in sys.modules if "." not in name and folder_of(name) == folder]:
+            cloudpickle.register_pickle_by_value(sys.modules[name])
+
+
 def in_parallel(tasks: Mapping[Key, Callable[[], Result]], workers: Workers, description: str) -> dict[Key, Result]:
     """Each task has one thread, so its result does not depend on the ``workers``. What is cached starts none."""
     folder, done, begun = cache_dir("runs"), {}, {}
@@ -48,8 +80,7 @@ def in_parallel(tasks: Mapping[Key, Callable[[], Result]], workers: Workers, des
         if key not in done:
             begun[key] = Shelf(None, shelf.entries) if workers.scheduler else Shelf(folder)
     if begun:
-        code = _code() if workers.scheduler else None
-        calls = [partial(_work, key, tasks[key], shelf, code) for key, shelf in begun.items()]
+        calls = [Portable(partial(_work, key, tasks[key], shelf, CODE)) for key, shelf in begun.items()]
         finished = on_cluster(calls, workers.scheduler) if workers.scheduler else _on_cores(calls, workers.jobs)
         for key, result, entries in progress(finished, description, total=len(calls)):
             done[key] = result
@@ -58,15 +89,13 @@ def in_parallel(tasks: Mapping[Key, Callable[[], Result]], workers: Workers, des
     return {key: done[key] for key in tasks}
 
 
-def alone(task: Callable[[], Result], description: str) -> Result:
-    """In this process, with the one thread that it would have beside others."""
-    return in_parallel({0: task}, SERIAL, description)[0]
-
-
-def _work(key: Key, task: Callable[[], Result], shelf: Shelf, code: str | None) -> tuple[Key, Result, dict[str, bytes]]:
+def _work(key: Key, task: Callable[[], Result], shelf: Shelf, code: str) -> tuple[Key, Result, dict[str, bytes]]:
     """Also returns the cache's new entries, where it has no folder to put them in."""
-    if code and code != _code():
-        raise InputError("A worker has another version of reprolib or of its numerical libraries. Install this one.")
+    if code != CODE:
+        raise InputError(
+            "A worker has another version of reprolib or of its numerical libraries. Install this one, or, if you "
+            "edited reprolib during the run, start the run again; its finished work is kept."
+        )
     carried = set(shelf.entries)
     with ONE_AT_A_TIME, _one_thread(), using(shelf):
         result = task()
@@ -88,7 +117,3 @@ def _on_cores(calls: Sequence[Callable[[], Any]], jobs: int) -> Iterator[Any]:
     count = (jobs or min(joblib.cpu_count(), MOST_AUTOMATIC_JOBS)) if len(calls) > 1 else 1
     pool = joblib.Parallel(count, return_as="generator_unordered", batch_size=1, max_nbytes=None)
     return pool(joblib.delayed(call)() for call in calls)
-
-
-def _code() -> str:
-    return key_name([SOURCES, version("gensim"), version("implicit")])

@@ -4,7 +4,7 @@ import ast
 import json
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Self
@@ -25,9 +25,6 @@ class Budget(NamedTuple):
     # For as-published, whose small batches make it the slowest recipe, and for what decides no claim.
     side_repeats: int
 
-    def repeats_for(self, protocol: str, recipe: str) -> int:
-        return self.side_repeats if protocol == "cold" or recipe == "as-published" else self.repeats
-
 
 BUDGETS: dict[Profile, Budget] = {"quick": Budget(3, 3, 3), "standard": Budget(5, 12, 3), "full": Budget(10, 50, 10)}
 
@@ -37,6 +34,11 @@ class Parameters(BaseModel):
 
     data: str = "auto"
     profile: Literal["auto", Profile] = "auto"
+    models: str = "all"
+    protocols: str = "all"
+    repeats: int = Field(0, ge=0, strict=True)  # 0 takes the profile's
+    trials: int = Field(0, ge=0, strict=True)  # 0 takes the profile's
+    settings: str = "none"
     seed: int = Field(0, ge=0, strict=True)
     device: str = "auto"
     jobs: int = Field(0, ge=0, strict=True)  # 0 is one for each core, up to four
@@ -68,6 +70,31 @@ class Parameters(BaseModel):
         if isinstance(columns, str) and columns != "auto":
             parse_columns(columns)
         return columns
+
+    @field_validator("models", "protocols", mode="before")
+    @classmethod
+    def _names_have_commas(cls, names: Any) -> Any:
+        """Python and a study file may give a list."""
+        return ",".join(map(str, names)) if isinstance(names, list | tuple) else names
+
+    @field_validator("settings", mode="before")
+    @classmethod
+    def _settings_are_pairs(cls, settings: Any) -> Any:
+        """Python and a study file may give a mapping: by `model.name`, or by the model and then the name."""
+        if isinstance(settings, Mapping):
+            pairs = [
+                pair
+                for key, given in settings.items()
+                for pair in (
+                    [(f"{key}.{name}", value) for name, value in given.items()]
+                    if isinstance(given, Mapping) and "." not in key
+                    else [(key, given)]
+                )
+            ]
+            settings = ",".join(f"{key}={json.dumps(value, default=float)}" for key, value in pairs) or "none"
+        if isinstance(settings, str):
+            parse_settings(settings)
+        return settings
 
     @field_validator("device")
     @classmethod
@@ -104,13 +131,13 @@ class Parameters(BaseModel):
             raise InputError(f"The parameter {fault['loc'][0]} cannot be {fault['input']!r}: {cause}.") from None
 
     @classmethod
-    def from_notebook(cls, namespace: Mapping[str, Any]) -> Self:
-        """Read a notebook's ``globals()``. papermill only warns of a misspelt name, so its cell is checked too."""
+    def in_notebook(cls, namespace: Mapping[str, Any]) -> dict[str, Any]:
+        """Those in a notebook's ``globals()``, and all that papermill set, since it only warns of a misspelt name."""
         injected = [cell for cell in namespace.get("In", []) if cell.startswith("# Parameters\n")]
         nodes = (node for cell in injected for node in ast.walk(ast.parse(cell)))
         names = [node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)]
         names = [name for name in names if not name.startswith("PAPERMILL_")]
-        return cls.checked({name: namespace[name] for name in [*cls.model_fields, *names]})
+        return {name: namespace[name] for name in [*cls.model_fields, *names] if name in namespace}
 
     @property
     def asked_data(self) -> str:
@@ -129,37 +156,30 @@ class Parameters(BaseModel):
             return self.profile
         return "quick" if evidence == "synthetic" else "standard"
 
+    def budget(self, profile: Profile) -> Budget:
+        usual = BUDGETS[profile]
+        return Budget(self.repeats or usual.repeats, self.trials or usual.trials, self.repeats or usual.side_repeats)
+
     @property
     def torch_device(self) -> str:
         # No run has been checked on a GPU, so CUDA is used only when it is asked for by name.
         return "cpu" if self.device == "auto" else self.device
 
 
-def data_root() -> Path | None:
-    """The folder that ``REPROLIB_DATA`` names."""
-    name = os.environ.get("REPROLIB_DATA")
-    if name and not user_path(name).is_dir():
-        raise InputError(f"REPROLIB_DATA is {name}, which is not a folder.")
-    return user_path(name) if name else None
+def parse_names(text: str) -> list[str]:
+    return list(dict.fromkeys(filter(None, map(str.strip, text.split(",")))))
 
 
-def data_path(text: str) -> Path:
-    """A relative path is looked for in the working folder, then under ``REPROLIB_DATA``."""
-    path = user_path(text)
-    if not path.exists() and (root := data_root()) and (root / path).exists():
-        return root / path
-    return path
-
-
-def existing_path(data: str, official_names: Iterable[str]) -> Path:
-    """The path that the ``data`` parameter names."""
-    if not (path := data_path(data)).exists():
-        allowed = ["auto", "demo", *official_names, "a path"]
-        raise InputError(f"There is no file or folder at {data}. {choices(data, allowed)}")
-    return path
-
-
-def under_data_root(*names: str) -> str | None:
-    """The whole path of the first of these that ``REPROLIB_DATA`` holds."""
-    root = data_root()
-    return next((str(root.resolve() / name) for name in names if (root / name).exists()), None) if root else None
+def parse_settings(text: str) -> dict[tuple[str, str], Any]:
+    """From ``dae.noise=0.3,ease.penalty=500`` to a value for each model and name."""
+    settings = {}
+    for pair in re.split(r",(?=[^,=\]}]*=)", text.strip(", ")) if text != "none" else []:
+        if not (match := re.fullmatch(r"\s*([\w-]+)\.(\w+)\s*=\s*(\S.*?)\s*", pair)):
+            raise ValueError("should be 'none', or pairs such as 'dae.noise=0.3,ease.penalty=500'")
+        if match.group(1, 2) in settings:
+            raise ValueError(f"it gives {match[1]}.{match[2]} twice")
+        try:
+            settings[match[1], match[2]] = json.loads(match[3])
+        except ValueError:
+            settings[match[1], match[2]] = match[3]
+    return settings

@@ -1,36 +1,77 @@
 """Writing and reading a run's folder of result files."""
 
 import hashlib
-import io
 import json
 import os
 import platform
 import subprocess
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from reprolib.errors import InputError
-from reprolib.models.state import SUFFIXES
-from reprolib.storage import MODELS_FOLDER, write_files
+from reprolib.storage import model_files, write_files
 from reprolib.study.cache import VERSIONS
 from reprolib.study.csv_output import csv_bytes
-from reprolib.study.results import Results, Run
+from reprolib.study.intervals import Estimate
+from reprolib.study.units import Run
 
 FORMAT = 1
-STANDARD_FILES = ("manifest.json", "metrics.csv", "intervals.csv", "trials.csv", "curves.csv", "units.parquet")
-VERIFICATION = "verification.json"
-TEXT_COLUMNS = ("dataset", "setting", "slice", "note", "missing")
+TABLES = ("metrics", "intervals", "trials", "curves", "claims", "comparisons")
+UNITS, VERIFICATION = "units.parquet", "verification.json"
+TEXT_COLUMNS = ("dataset", "model", "setting", "slice", "note", "missing")
+
+
+class Folder:
+    """The files that a run wrote."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._tables: dict[str, pd.DataFrame] = {}
+
+    def manifest(self) -> dict[str, Any]:
+        return json.loads((self.path / "manifest.json").read_text(encoding="utf-8"))
+
+    def roles(self) -> dict[str, str]:
+        manifest = self.manifest()
+        return manifest.get("roles") or {record["model"]: "" for record in manifest["models"]}
+
+    def table(self, name: str) -> pd.DataFrame:
+        if name not in self._tables:
+            self._tables[name] = read_csv(self.path / f"{name}.csv")
+        return self._tables[name].copy()
+
+    def estimate(self, run: Run, metric: str, slice_name: str) -> Estimate | None:
+        rows, labels = self.table("intervals"), run._asdict() | {"metric": metric, "slice": slice_name}
+        rows = rows[(rows[list(labels)] == pd.Series(labels)).all(axis=1)]
+        return Estimate(*rows[list(Estimate._fields)].iloc[0]) if len(rows) else None
+
+    def repeats(self, run: Run, metric: str, slice_name: str) -> list[pd.DataFrame]:
+        if not (self.path / UNITS).exists():
+            return []
+        labels = run._asdict() | {"metric": metric, "slice": slice_name}
+        rows = pd.read_parquet(self.path / UNITS, filters=[(name, "==", value) for name, value in labels.items()])
+        return [units[["unit", "value", "weight"]].astype({"unit": str}) for _, units in rows.groupby("repeat")]
+
+    def digest(self) -> str:
+        """A hash of its settings, figures and verdicts, whatever a checkout has done to the line ends."""
+        names = ("manifest.json", "metrics.csv", "intervals.csv", "comparisons.csv", "claims.csv")
+        texts = ((self.path / name).read_text(encoding="utf-8") for name in names)
+        return hashlib.sha256("".join(texts).encode()).hexdigest()
+
+    def verification(self) -> dict[str, Any] | None:
+        """What ``--verify --record`` found, unless the run has been rewritten since."""
+        file = self.path / VERIFICATION
+        record = json.loads(file.read_text(encoding="utf-8")) if file.exists() else None
+        return record if record and record["of"] == self.digest() else None
 
 
 def check_folder(folder: Path, others: Iterable[str]) -> None:
     """Refuse a folder in which the standard files, or the ``others``, would replace files that no run wrote."""
-    names = [*STANDARD_FILES, *others]
+    names = ["manifest.json", UNITS, *(f"{name}.csv" for name in TABLES), *others]
     for place in {(folder / name).parent for name in names}:
         nearest = next(path for path in (place, *place.absolute().parents) if os.path.lexists(path))
         if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
@@ -42,27 +83,21 @@ def check_folder(folder: Path, others: Iterable[str]) -> None:
 
 def write_run(
     folder: Path,
-    results: Results,
     manifest: Mapping[str, Any],
     tables: Mapping[str, pd.DataFrame],
-    unit_ids: pd.Series,
+    units: pd.DataFrame,
     models: Mapping[str, bytes],
 ) -> list[str]:
-    """Write the files that every chapter has, its own ``tables`` and its ``models``. Returns their names."""
-    standard = {"metrics": results.metrics(), "intervals": results.intervals(), **_tuning_tables(results)}
-    named = {name: table.assign(dataset=manifest["dataset"])[["dataset", *table]] for name, table in standard.items()}
-    record = {"format": FORMAT, **manifest, "models": _models(results), **environment()}
-    files = {"manifest.json": (json.dumps(record, indent=1) + "\n").encode()}
-    files |= {f"{name}.csv": csv_bytes(table) for name, table in {**named, **tables}.items()}
-    files["units.parquet"] = _units(results, unit_ids)
-    files |= models
+    """Write all of a run's files, or none. Returns their names."""
+    files = {"manifest.json": (json.dumps({**manifest, **environment()}, indent=1) + "\n").encode()}
+    files |= {f"{name}.csv": csv_bytes(table) for name, table in tables.items()}
+    files |= {UNITS: units.to_parquet(index=False), **models}
     check_folder(folder, files)
-    earlier = SavedRun(folder).manifest.get("saved_models", []) if holds_a_run(folder) else []
+    earlier = Folder(folder).manifest().get("saved_models", []) if holds_a_run(folder) else []
     write_files(folder, files)
-    stale = {f"{model}{suffix}" for model in earlier if model not in manifest["saved_models"] for suffix in SUFFIXES}
-    for file in (folder / MODELS_FOLDER).glob("*"):
-        if file.name in stale:  # or it would pass for this run's
-            file.unlink()
+    stale = {folder / name for model in earlier for name in model_files(model) if name not in files}
+    for file in stale.intersection(folder.glob("*/*")):  # or it would pass for this run's
+        file.unlink()
     return sorted(files)
 
 
@@ -71,89 +106,17 @@ def read_csv(file: Path) -> pd.DataFrame:
     return table.fillna(dict.fromkeys(TEXT_COLUMNS, ""))
 
 
-@dataclass(frozen=True)
-class SavedRun:
-    folder: Path
-
-    @property
-    def manifest(self) -> dict[str, Any]:
-        return json.loads((self.folder / "manifest.json").read_text(encoding="utf-8"))
-
-    @property
-    def models(self) -> pd.DataFrame:
-        """The manifest's record of each model. Format 1 may leave out a blank `setting`."""
-        return pd.DataFrame({"setting": ""} | record for record in self.manifest["models"])
-
-    @property
-    def digest(self) -> str:
-        """Of its settings, figures and verdicts, whatever a checkout has done to the line ends."""
-        names = ("manifest.json", "metrics.csv", "intervals.csv", "comparisons.csv", "claims.csv")
-        texts = ((self.folder / name).read_text(encoding="utf-8") for name in names)
-        return hashlib.sha256("".join(texts).encode()).hexdigest()
-
-    @property
-    def verification(self) -> dict[str, Any] | None:
-        """What ``--verify --record`` found, unless the run has been rewritten since."""
-        file = self.folder / VERIFICATION
-        record = json.loads(file.read_text(encoding="utf-8")) if file.exists() else None
-        return record if record and record["of"] == self.digest else None
-
-    def table(self, name: str) -> pd.DataFrame:
-        return read_csv(self.folder / f"{name}.csv")
-
-
-def saved_runs(folder: Path) -> dict[str, SavedRun]:
-    """The runs in a chapter's results folder, by name."""
-    return {file.parent.name: SavedRun(file.parent) for file in sorted(folder.glob("*/manifest.json"))}
-
-
 def holds_a_run(folder: Path) -> bool:
     try:
-        manifest = SavedRun(folder).manifest
+        manifest = Folder(folder).manifest()
     except (OSError, ValueError):
         return False
     return isinstance(manifest, dict) and {"format", "chapter", "models"} <= manifest.keys()
 
 
-def _tuning_tables(results: Results) -> dict[str, pd.DataFrame]:
-    def stacked(tables: dict[Any, pd.DataFrame]) -> pd.DataFrame:
-        return pd.concat(tables, names=[*Run._fields, None]).reset_index(level=Run._fields)
-
-    trials = stacked({run: tuned.trials for run, tuned in results.tuning.items()})
-    curves = stacked({run: tuned.curve for run, tuned in results.tuning.items()})
-    return {"trials": trials.assign(settings=trials["settings"].map(json.dumps)), "curves": curves}
-
-
-def _models(results: Results) -> list[dict[str, Any]]:
-    records = []
-    for run, settings in results.settings.items():
-        tuned = results.tuning.get(run)
-        costs = {
-            "trials": len(tuned.trials) if tuned else 0,
-            "tuning_seconds": round(tuned.seconds, 1) if tuned else 0,
-            "seconds_per_repeat": round(float(np.mean(list(results.seconds[run].values()))), 1),
-        }
-        records.append(run._asdict() | {"settings": settings} | costs)
-    return records
-
-
-def _units(results: Results, unit_ids: pd.Series) -> bytes:
-    labels, tables = zip(*results.unit_tables(), strict=True)
-    rows = np.repeat(np.arange(len(tables)), [len(table) for table in tables])
-    described = pd.DataFrame(labels).astype("category").astype({"repeat": "int16"}).take(rows).reset_index(drop=True)
-    units = pd.concat(tables, ignore_index=True)
-    units["unit"] = pd.Categorical(unit_ids).take(units["unit"].to_numpy())
-    buffer = io.BytesIO()
-    pd.concat([described, units], axis=1).to_parquet(buffer, index=False)
-    return buffer.getvalue()
-
-
 def environment() -> dict[str, Any]:
-    versions = {"python": platform.python_version(), **VERSIONS}
-    return {
-        "versions": versions | {name: version(name) for name in ("gensim", "implicit", "transformers", "reprolib")},
-        "commit": _commit(),
-    }
+    others = {name: version(name) for name in ("transformers", "reprolib")}
+    return {"versions": {"python": platform.python_version(), **VERSIONS, **others}, "commit": _commit()}
 
 
 def _commit() -> str | None:

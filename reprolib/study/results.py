@@ -1,78 +1,111 @@
-"""What a study has measured so far, down to each test unit."""
+"""A run's results as tables, the same whether its study is still running or was read from a folder."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, Protocol
 
-import numpy as np
 import pandas as pd
 
-from reprolib.study.intervals import Estimate, estimate, paired_difference
-from reprolib.study.tuning import Tuned
+from reprolib.errors import InputError
+from reprolib.storage import user_path
+from reprolib.study.intervals import Estimate, paired_difference, weighted_sum
+from reprolib.study.result_files import FORMAT, Folder, holds_a_run
+from reprolib.study.units import Run
 
 
-class Run(NamedTuple):
-    protocol: str
-    recipe: str
-    model: str
-    setting: str = ""
+class Source(Protocol):
+    def manifest(self) -> dict[str, Any]: ...
+
+    def table(self, name: str) -> pd.DataFrame: ...
+
+    def roles(self) -> dict[str, str]: ...
+
+    def estimate(self, run: Run, metric: str, slice_name: str) -> Estimate | None: ...
+
+    def repeats(self, run: Run, metric: str, slice_name: str) -> list[pd.DataFrame]: ...
 
 
 class Results:
-    def __init__(self) -> None:
-        self.tuning: dict[Run, Tuned] = {}
-        self.settings: dict[Run, dict[str, Any]] = {}
-        self.seconds: dict[Run, dict[int, float]] = defaultdict(dict)
-        self._intervals: dict[tuple[Run, str, str], dict[str, Any]] = {}
-        self._units: dict[tuple[Run, str, str], dict[int, pd.DataFrame]] = defaultdict(dict)
+    """Get one as ``study.results``, or as ``Results.read("out")``."""
 
-    def add(self, run: Run, repeat: int, units: pd.DataFrame) -> None:
-        """``units`` has the columns slice, metric, unit, value and weight."""
-        for (slice_name, metric), rows in units.groupby(["slice", "metric"], observed=True, sort=False):
-            self._units[run, slice_name, metric][repeat] = rows[["unit", "value", "weight"]].reset_index(drop=True)
-            self._intervals.pop((run, slice_name, metric), None)
+    def __init__(self, source: Source) -> None:
+        self.source = source
 
-    def has(self, run: Run, metric: str, slice_name: str = "") -> bool:
-        return (run, slice_name, metric) in self._units
+    @classmethod
+    def read(cls, folder: str | Path) -> "Results":
+        if not holds_a_run(path := user_path(folder)):
+            raise InputError(f"{folder} holds no results. Give the folder that a run wrote its manifest.json to.")
+        results = cls(Folder(path))
+        if (stored := results.manifest["format"]) != FORMAT:
+            raise InputError(f"{folder} has results of format {stored}, and this reprolib reads {FORMAT}. Upgrade it.")
+        return results
 
-    def estimate(self, run: Run, metric: str, slice_name: str = "") -> Estimate:
-        return estimate(self._repeats(run, metric, slice_name))
+    @property
+    def manifest(self) -> dict[str, Any]:
+        return self.source.manifest()
 
-    def difference(self, first: Run, second: Run, metric: str, slice_name: str = "") -> Estimate:
-        """Over the repeats that both have."""
-        ours, theirs = (self._repeats(run, metric, slice_name) for run in (first, second))
-        return paired_difference(ours[: len(theirs)], theirs[: len(ours)])
+    @property
+    def models(self) -> pd.DataFrame:
+        """Each model's settings, trials and CPU seconds under each protocol and recipe."""
+        columns = [*Run._fields, "settings", "trials", "tuning_seconds", "seconds_per_repeat"]
+        return pd.DataFrame([{"setting": ""} | record for record in self.manifest["models"]], columns=columns)
 
-    def unit_tables(self) -> Iterator[tuple[dict[str, Any], pd.DataFrame]]:
-        for (run, slice_name, metric), repeats in self._units.items():
-            for repeat, units in repeats.items():
-                yield {**run._asdict(), "slice": slice_name, "repeat": repeat, "metric": metric}, units
+    @property
+    def roles(self) -> dict[str, str]:
+        """The models that were tested, in the paper's order. Their roles are blank if the manifest has none."""
+        return self.source.roles()
 
-    def metrics(self) -> pd.DataFrame:
-        """One row for each repeat."""
-        return pd.DataFrame(
-            {**labels, "value": np.average(units["value"].to_numpy(float), weights=units["weight"])}
-            for labels, units in self.unit_tables()
-        )
+    def table(self, name: str) -> pd.DataFrame:
+        """The table of the result file ``NAME.csv``, such as `intervals`, `metrics`, `claims` or `trials`."""
+        return self.source.table(name)
 
-    def intervals(self) -> pd.DataFrame:
-        """One row for each figure: its mean over repeats, with a 95% interval."""
-        for run, slice_name, metric in self._units.keys() - self._intervals.keys():
-            figure = self.estimate(run, metric, slice_name)
-            low, high = figure.interval()
-            labels = {**run._asdict(), "slice": slice_name, "metric": metric}
-            self._intervals[run, slice_name, metric] = {**labels, **figure._asdict(), "low": low, "high": high}
-        return pd.DataFrame(self._intervals[key] for key in self._units)
+    def select(self, table: str = "intervals", /, **allowed: str | Iterable[str] | None) -> pd.DataFrame:
+        """The rows whose columns take the allowed values, in that order, as in ``select(metric="rmse")``.
 
-    def select(self, **allowed: Sequence[str]) -> pd.DataFrame:
-        """The intervals whose columns take the allowed values, in that order; headline rows unless told otherwise."""
-        rows = self.intervals()
-        for column, values in {"setting": [""], "slice": [""], **allowed}.items():
-            position = rows[column].map({value: number for number, value in enumerate(values)}).dropna()
-            rows = rows.loc[position.sort_values(kind="stable").index]
+        They are headline rows, unless ``setting`` or ``slice`` says otherwise. None allows any value.
+        """
+        rows = self.table(table)
+        for column, values in {"setting": "", "slice": "", **allowed}.items():
+            if values is not None and column in rows:
+                order = {value: number for number, value in enumerate([values] if isinstance(values, str) else values)}
+                rows = rows.loc[rows[column].map(order).dropna().sort_values(kind="stable").index]
         return rows
 
-    def _repeats(self, run: Run, metric: str, slice_name: str) -> list[pd.DataFrame]:
-        if not self.has(run, metric, slice_name):
-            raise KeyError(f"{metric} was not measured for {run}")
-        return [units for _, units in sorted(self._units[run, slice_name, metric].items())]
+    def swept(self, name: str, **allowed: str | Iterable[str]) -> pd.DataFrame:
+        """The intervals of a sweep, with the value of its setting as a numeric column."""
+        rows = self.select(setting=None, **allowed)
+        values = rows["setting"].str.extract(rf"^{name}=([\d.]+)$", expand=False).astype(float)
+        return rows.assign(**{name: values}).dropna(subset=name).sort_values(name, kind="stable")
+
+    def swept_from(self, name: str, base: Run, metric: str, slice_name: str = "") -> pd.DataFrame:
+        """The same for each point minus the ``base`` point. Such differences are paired, which the levels are not."""
+        rows = self.swept(
+            name, protocol=base.protocol, recipe=base.recipe, model=base.model, metric=metric, slice=slice_name
+        )
+        for label, setting in rows["setting"].items():
+            gap = self.difference(base._replace(setting=setting), base, metric, slice_name)
+            rows.loc[label, ["mean", "low", "high"]] = (gap.mean, *gap.interval()) if gap else None
+        return rows[[*Run._fields, "slice", "metric", name, "mean", "low", "high"]]
+
+    def estimate(self, run: Run, metric: str, slice_name: str = "") -> Estimate | None:
+        """A figure with its errors, or None if it was not measured."""
+        return self.source.estimate(run, metric, slice_name)
+
+    def difference(
+        self, first: Run, second: Run, metric: str, slice_name: str = "", other: "Results | None" = None
+    ) -> Estimate | None:
+        """``first`` minus ``second``, which may be of an ``other`` run on the same units; None if one is missing.
+
+        It is paired, over the repeats that both have. Where a folder lacks its units, it is unpaired and so wider.
+        """
+        sides = (self, first), (other or self, second)
+        ours, theirs = (results.source.repeats(run, metric, slice_name) for results, run in sides)
+        if ours and theirs:
+            return paired_difference(ours[: len(theirs)], theirs[: len(ours)])
+        levels = [level for results, run in sides if (level := results.estimate(run, metric, slice_name))]
+        return weighted_sum(levels, [1, -1]) if len(levels) == 2 else None
+
+
+def saved_runs(folder: Path) -> dict[str, Results]:
+    """The runs in a chapter's results folder, by name."""
+    return {file.parent.name: Results.read(file.parent) for file in sorted(folder.glob("*/manifest.json"))}

@@ -1,9 +1,9 @@
 """One Optuna budget for every model."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import optuna
 import pandas as pd
@@ -18,6 +18,29 @@ Attempt = Callable[[Settings], Iterator[dict[str, float]]]
 PATIENCE = 4
 
 
+class Search(NamedTuple):
+    fixed: Sequence[Mapping[str, Any]]  # tried first
+    suggest: Callable[[Any], Settings] | None  # for the other trials
+    trials: int  # in all, if there is something to suggest
+    seed: int
+    pinned: Mapping[str, Any] = {}  # settings that every trial has
+    fallback: Sequence[Mapping[str, Any]] = ()  # tried as well, if fewer than two fixed settings score above 0
+
+
+class PinnedTrial:
+    """An Optuna trial that answers with the pinned value where there is one, so that the search covers the rest."""
+
+    def __init__(self, trial: optuna.Trial, pinned: Mapping[str, Any]) -> None:
+        self.trial, self.pinned = trial, pinned
+
+    def __getattr__(self, attribute: str) -> Any:
+        def suggest(name: str, *bounds: Any, **options: Any) -> Any:
+            return self.pinned[name] if name in self.pinned else own(name, *bounds, **options)
+
+        own = getattr(self.trial, attribute)
+        return suggest if attribute.startswith("suggest_") else own
+
+
 @dataclass(frozen=True)
 class Tuned:
     settings: Settings
@@ -30,30 +53,27 @@ class Tuned:
         return self.curve.loc[self.curve["validation"].idxmax()]
 
 
-def tune(
-    attempt: Attempt,
-    fixed: Sequence[Settings],
-    suggest: Callable[[optuna.Trial], Settings] | None,
-    *,
-    trials: int,
-    epochs: int,
-    seed: int,
-    key: Any,
-) -> Tuned:
-    """Try the ``fixed`` settings, then suggested ones up to ``trials`` in all, and keep the best on validation data.
+def tune(attempt: Attempt, search: Search, epochs: int, key: Any) -> Tuned:
+    """Try the search's fixed settings, then suggested ones, and keep the best on validation data.
 
     Any trial ends once it has not improved for four epochs, and a suggested one also when it is not in the best third
     of them at a checkpoint. Each is cached under ``key``, and replayed to the sampler and pruner when a run resumes.
     """
-    study = _new_study(epochs, seed)
+    study, code = _new_study(epochs, search.seed), fingerprint((_new_study, _run))
+    fixed = [{**settings, **search.pinned} for settings in search.fixed]
+    fixed = [settings for number, settings in enumerate(fixed) if settings not in fixed[:number]]
     log: list[dict[str, Any]] = []
     curves, seconds = [], 0.0
-    for number in range(trials if suggest else len(fixed)):
+    for number in range(search.trials if search.suggest else len(fixed)):
         trial = study.ask()
-        # Fixed settings may use another optimiser, whose early epochs say nothing of the others'.
-        settings, prunable = (suggest(trial), trial) if suggest and number >= len(fixed) else (fixed[number], None)
+        if search.suggest and number >= len(fixed):
+            settings, prunable = {**search.suggest(PinnedTrial(trial, search.pinned)), **search.pinned}, trial
+            if not trial.params and any(settings == earlier["settings"] for earlier in log):  # all are pinned
+                break
+        else:  # it may use another optimiser, whose early epochs say nothing of the others'
+            settings, prunable = fixed[number], None
         # Pruning depends on the earlier trials, so they are part of the key.
-        trial_key = [key, fingerprint(_new_study), fingerprint(_run), epochs, log, settings]
+        trial_key = [key, code, epochs, log, settings]
         curve, spent = cached(trial_key, partial(_run, partial(attempt, settings), prunable))
         if prunable and not study.trials[number].intermediate_values:
             _run(partial(iter, curve.to_dict("records")), prunable)
@@ -63,6 +83,8 @@ def tune(
         curves.append(curve)
         seconds += spent
     table = pd.DataFrame(log)
+    if search.fallback and (table["validation"] > 0).sum() < 2:
+        return tune(attempt, search._replace(fixed=[*search.fixed, *search.fallback], fallback=()), epochs, key)
     winner = int(table["validation"].idxmax())
     return Tuned(log[winner]["settings"], curves[winner], table, seconds)
 

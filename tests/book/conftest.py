@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from reprolib.book.quoting import overviews
+from _ext.quoting import overviews
 
 
 @pytest.fixture(scope="session")

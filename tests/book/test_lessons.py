@@ -3,8 +3,8 @@ from types import SimpleNamespace
 import pandas as pd
 import pytest
 
-from reprolib.book import lessons
-from reprolib.study.overview import Task
+from _ext import lessons
+from _ext.overview import Task
 
 # Errors in two repeats, so lower is better.
 ERRORS = {
@@ -29,7 +29,7 @@ def toy():
     tables = {name: rows.assign(dataset="toy", metric="rmse", setting="", slice="") for name, rows in tables.items()}
     run = SimpleNamespace(manifest={"evidence": "original", "parameters": {"profile": "standard"}})
     roles = {"new": "paper", "a": "baseline", "b": "baseline", "count": "ours", "mean": "ours"}
-    tasks = [Task("rmse", ("count", "mean"), lower_is_better=True)]
+    tasks = [Task("rmse", ("count", "mean"))]
     return [SimpleNamespace(name="new", runs={"toy": run}, roles=roles, tasks=tasks, **tables)]
 
 

@@ -6,17 +6,17 @@ import shutil
 import subprocess
 from pathlib import Path
 
-import nbformat
 import pytest
 from PIL import Image
 
-from reprolib.book import scorecard
-from reprolib.book.quoting import Quotes, StaleError
-from reprolib.chapters import CHAPTERS, parameters_class
-from reprolib.cprfa.claims import AMAZON
-from reprolib.running import judged_across
-from reprolib.study import batch, consistency
-from reprolib.study.result_files import SavedRun
+from _ext import scorecard
+from _ext.quoting import Quotes, StaleError
+from reprolib import Results
+from reprolib.cli import notebooks
+from reprolib.cli.run import judged_across
+from reprolib.papers.cprfa.claims import AMAZON
+from reprolib.registry import CHAPTERS, parameters_of
+from reprolib.study import consistency
 
 VERDICT = "reproduced|contradicted|inconclusive|untestable"
 
@@ -39,9 +39,10 @@ def test_the_verdicts_follow_from_the_runs(study, book):
     ],
 )
 def test_an_edited_file_no_longer_follows(study, table, column, value):
-    run = SavedRun(shutil.copytree(study[-1].runs["lastfm"].folder, Path("run")))
-    run.table(table).assign(**{column: value}).to_csv(run.folder / f"{table}.csv", index=False)
-    assert next(consistency.faults(run, study[-1].declared), None) and run.verification is None
+    stored = study[-1].runs["lastfm"]
+    run = Results.read(shutil.copytree(stored.source.path, Path("run")))
+    stored.table(table).assign(**{column: value}).to_csv(f"run/{table}.csv", index=False)
+    assert next(consistency.faults(run, study[-1].declared), None) and run.source.verification() is None
 
 
 def test_all_claims_but_three_are_judged_on_real_data(study):
@@ -55,13 +56,15 @@ def test_all_claims_but_three_are_judged_on_real_data(study):
 
 def test_every_listed_run_is_published_and_verified(study, book):
     runs = {(overview.name, name): run for overview in study for name, run in overview.runs.items()}
-    assert {(entry.chapter, entry.name) for entry in batch.read_study(book / "study.yml")} == runs.keys()
-    assert [key for key, run in runs.items() if not run.verification or run.verification["faults"]] == []
+    assert {(entry.chapter, entry.name) for entry in notebooks.read_study(book / "study.yml")} == runs.keys()
+    assert [
+        key for key, run in runs.items() if not run.source.verification() or run.source.verification()["faults"]
+    ] == []
 
 
 def test_the_official_study_has_what_the_untestable_claims_need(book):
-    entries = batch.read_study(book / "official/study.yml")
-    given = [parameters_class(entry.chapter).checked(entry.parameters) for entry in entries]
+    entries = notebooks.read_study(book / "official/study.yml")
+    given = [parameters_of(entry.chapter).checked(entry.parameters) for entry in entries]
     assert {one.category for one in given if one.data == "amazon"} == set(AMAZON) and given[-1].data == "lastfm"
 
 
@@ -89,15 +92,12 @@ def test_a_verdict_that_has_changed_is_refused(study):
         Quotes(overview).mean("nobody", "mrr@20", "paper")
 
 
-def test_the_readme_and_the_chapters_are_fresh(study, book):
-    """`make pages` refreshes the picture and the chapters."""
+def test_the_readme_is_fresh(study, book):
+    """`make pages` refreshes the picture."""
     assert Image.open(book / "verdicts.png").info["Description"] == scorecard.in_words(study)
     counts = scorecard.tally(study).loc["strict"]
     sentence = "{reproduced} are reproduced, {contradicted} contradicted and {inconclusive} inconclusive"
     assert sentence.format(**counts) in (book.parent / "README.md").read_text(encoding="utf-8")
-    for file in book.glob("chapters/*/*.ipynb"):
-        stored = nbformat.read(file, 4)
-        assert batch.with_current_prose(copy.deepcopy(stored), file.parent.name, file.stem) == stored, file.name
 
 
 def test_the_repository_is_small_and_holds_no_data(book):

@@ -4,11 +4,11 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from reprolib.cprfa import datasets, demo
-from reprolib.cprfa.parameters import CprfaParameters
 from reprolib.data import amazon
 from reprolib.data.downloads import download
 from reprolib.errors import InputError
+from reprolib.tasks.links import datasets, demo
+from reprolib.tasks.links.parameters import CprfaParameters
 
 
 @pytest.fixture

@@ -15,12 +15,12 @@ lists = st.lists(st.tuples(st.booleans(), st.integers(0, 3)), min_size=1, max_si
 
 
 def places(relevant, scores):
-    return ranking.places_in_lists(np.zeros(len(scores), int), np.array(relevant, bool), np.array(scores))
+    return ranking.ranks_in_lists(np.zeros(len(scores), int), np.array(relevant, bool), np.array(scores))
 
 
 def test_hand_worked_values_for_two_queries():
     query, relevant = np.array([7, 7, 7, 2, 2, 2]), np.array([0, 1, 0, 1, 0, 1], bool)
-    found = ranking.places_in_lists(query, relevant, np.array([3, 2, 1, 3, 2, 1]))
+    found = ranking.ranks_in_lists(query, relevant, np.array([3, 2, 1, 3, 2, 1]))
     assert ranking.precision(found, 2).tolist() == [0.5, 0.5]
     assert ranking.precision(found, 5).tolist() == [0.4, 0.2]
     assert ranking.recall(found, 1).tolist() == [0.5, 0]
@@ -50,14 +50,14 @@ def test_a_tied_positive_earns_nothing_from_its_position(position):
 
 
 def test_seen_items_do_not_take_up_places():
-    found = ranking.places_in_catalogue(0, np.array([2]), np.array([4, 3, 2, 1]), np.array([0, 0, 1, 1], bool))
+    found = ranking.ranks_in_catalogue(0, np.array([2]), np.array([4, 3, 2, 1]), np.array([0, 0, 1, 1], bool))
     assert ranking.precision(found, 1).tolist() == [1]
 
 
 @given(lists)
 def test_a_catalogue_and_a_list_give_the_same_places(rows):
     relevant, scores = rows
-    whole = ranking.places_in_catalogue(0, np.flatnonzero(relevant), scores, np.ones(len(scores), bool))
+    whole = ranking.ranks_in_catalogue(0, np.flatnonzero(relevant), scores, np.ones(len(scores), bool))
     assert np.array_equal(whole, places(relevant, scores))
 
 
@@ -70,8 +70,8 @@ def test_nan_scores_raise():
 def test_places_in_rows_equal_those_found_one_query_at_a_time(seed):
     rng = np.random.default_rng(seed)
     scores, relevant = rng.integers(5, size=(4, 9)).astype(float), rng.random((4, 9)) < 0.4
-    rows = [ranking.places_in_catalogue(q, np.flatnonzero(relevant[q]), scores[q], np.ones(9, bool)) for q in range(4)]
-    together = ranking.places_in_rows(np.arange(4), sparse.csr_array(relevant), scores, scores)
+    rows = [ranking.ranks_in_catalogue(q, np.flatnonzero(relevant[q]), scores[q], np.ones(9, bool)) for q in range(4)]
+    together = ranking.ranks_in_rows(np.arange(4), sparse.csr_array(relevant), scores, scores)
     np.testing.assert_array_equal(together, np.hstack(rows))
 
 
@@ -83,5 +83,5 @@ def test_a_shortlist_changes_no_metric_up_to_its_length(seed, distinct, width, k
     best, columns = ranking.shortlist(scores, k)
     np.testing.assert_array_equal(np.sort(best)[:, -k:], np.sort(scores)[:, -k:])
     np.testing.assert_array_equal(np.take_along_axis(scores, columns, 1)[best > -np.inf], best[best > -np.inf])
-    short, whole = (ranking.places_in_rows(np.arange(5), relevant, scores, listed) for listed in (best, scores))
+    short, whole = (ranking.ranks_in_rows(np.arange(5), relevant, scores, listed) for listed in (best, scores))
     np.testing.assert_array_equal(ranking.ndcg(short, k), ranking.ndcg(whole, k))

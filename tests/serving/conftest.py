@@ -8,18 +8,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from reprolib.chapters import CHAPTERS, part_of
-from reprolib.cprfa import demo
-from reprolib.cprfa.encoding import encode
-from reprolib.cprfa.parameters import LIMITS, CprfaParameters
-from reprolib.data.lastfm import read_plays
-from reprolib.data.movielens import read_ratings
-from reprolib.data.own_catalogue import read_catalogue
-from reprolib.health.datasets import read as read_adoptions
-from reprolib.models.scorer import Learner
-from reprolib.models.state import to_files
-from reprolib.storage import write_files
-from reprolib.word2vec.sessions import Rules
+from reprolib import Study
+from reprolib.models.base import Model
+from reprolib.registry import CHAPTERS
+from reprolib.storage import model_files, write_files
+from reprolib.study import saved_models
+from reprolib.study.jobs import Choice
+from reprolib.tasks.links import demo
 
 KINDS = ("shirt", "boots")
 ITEMS = pd.DataFrame({"item_id": [f"{n:03}" for n in range(24)], "category": KINDS * 12})
@@ -31,19 +26,20 @@ SMALL = {
         "rank": 4,
         "fusion_units": 8,
         "optimiser": "adam",
-        "rate": 0.01,
+        "learning_rate": 0.01,
         "rescaled": True,
         "squared": True,
-        "deviation": 0.5,
+        "init_std": 0.5,
     },
     "dae": {"size": 4, "rank": 4, "unrated": 0.5, "ranking": "rating", "penalty": 0.1, "predictor_penalty": 0.1},
-    "health": {"size": 4, "width": 8, "rate": 0.02, "spread": 0.3, "batch": 64},
-    "word2vec": {"dimensions": 8, "rate": 0.05},
+    "health": {"size": 4, "width": 8, "learning_rate": 0.02, "init_range": 0.3, "batch_size": 64},
+    "word2vec": {"dimensions": 8, "learning_rate": 0.05},
 }
+EPOCHS = {"cprfa": 40, "dae": 30, "health": 15, "word2vec": 1}
 SMALL_OURS = {
     "cprfa": {"units": 8},
     "dae": {"hidden": 4},
-    "health": {"trees": 25, "rate": 0.2},
+    "health": {"trees": 25, "learning_rate": 0.2},
     "word2vec": {"hidden": 4},
 }
 
@@ -52,7 +48,7 @@ class Saved(NamedTuple):
     chapter: str
     name: str
     folder: Path
-    fitted: Learner  # as it was before saving
+    fitted: Model  # as it was before saving
     training: object
     rows: pd.DataFrame
 
@@ -67,44 +63,43 @@ def events(n_users, each):
 
 
 def prepared(chapter, folder, text_encoder):
-    """The user's rows, and the arguments of the chapter's refit on each side of the settings."""
-    rows = events(120 if chapter in ("cprfa", "health") else 40, 6)
+    """The user's rows, and a study of them."""
+    rows, given = events(120 if chapter in ("cprfa", "health") else 40, 6), {"data": str(folder / "rows.csv")}
     ITEMS.to_csv(folder / "items.csv", index=False)
     USERS.to_csv(folder / "users.csv", index=False)
     if chapter == "cprfa":
         rows = pd.DataFrame({"user_id": rows["item_id"][::6].to_numpy(), "item_id": rows["item_id"][1::6].to_numpy()})
         rows.set_axis(["source", "target"], axis=1).to_csv(folder / "links.csv", index=False)
-        catalogue = read_catalogue(folder)
-        products = encode(catalogue, CprfaParameters(text_encoder=text_encoder), LIMITS["quick"])
-        about = {"text_encoder": text_encoder, "image_encoder": None, "tokens": 64, "left_out": 0}
-        return rows, (catalogue, products, about), (40, 0, "cpu")
-    if chapter == "word2vec":
-        visits = (rows.assign(timestamp=rows["timestamp"] + day * 86_400) for day in range(5))
-        pd.concat(visits).to_csv(folder / "rows.csv", index=False)
-        return rows, (read_plays(folder / "rows.csv"), Rules()), (0,)
-    rows.to_csv(folder / "rows.csv", index=False)
-    if chapter == "dae":
-        return rows, (read_ratings(folder / "rows.csv"), 4.0, True), (30, 0, "cpu")
-    return rows, (read_adoptions(folder / "rows.csv"), "paper"), (15, 0, "cpu")
+        given = {"data": str(folder), "text_encoder": text_encoder}
+    else:
+        visits = range(5 if chapter == "word2vec" else 1)
+        pd.concat(rows.assign(timestamp=rows["timestamp"] + day * 86_400) for day in visits).to_csv(
+            given["data"], index=False
+        )
+    return rows, Study(chapter, **given, profile="quick", results_dir=str(folder / "unused"))
 
 
 @pytest.fixture(scope="session")
 def all_saved(tmp_path_factory, text_encoder):
-    saved, fits, fit = {}, [], Learner.fit
+    saved = {}
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("REPROLIB_CACHE", str(tmp_path_factory.mktemp("cache")))
-        patch.setattr(
-            Learner, "fit", lambda model, data, epochs: fits.append((model, data)) or fit(model, data, epochs)
-        )
+        patch.setattr("reprolib.tasks.links.task.split", lambda *_: None)  # there are too few links, and none is needed
         for chapter in CHAPTERS:
             data, folder = tmp_path_factory.mktemp("data"), tmp_path_factory.mktemp(chapter)
-            rows, before, after = prepared(chapter, data, text_encoder)
-            for name, settings in ((chapter, SMALL), ("recommended", SMALL_OURS)):
-                fits.clear()
-                state = part_of(chapter, "serving").refit(name, *before, settings[chapter], *after)
-                files = to_files(chapter, name, state)
-                write_files(folder, {f"models/{name}{suffix}": content for suffix, content in files.items()})
-                saved[chapter, name] = Saved(chapter, name, folder, *fits[0], rows)
+            rows, study = prepared(chapter, data, text_encoder)
+            task, choice = study.task, {"epochs": EPOCHS[chapter]}
+            task.model_seed = lambda _: 0
+            servable = task.servable("strict" if chapter == "dae" else "paper")
+            for name, settings in ((chapter, SMALL[chapter]), ("recommended", SMALL_OURS[chapter])):
+                kind, about = (
+                    study.lineup.entry(name, task.served_goal).model,
+                    {"chapter": chapter, "task": task.name, "model": name},
+                )
+                files = saved_models.refit(about, kind, servable, Choice(settings, choice), 0, "cpu")
+                write_files(folder, dict(zip(model_files(name), files, strict=True)))
+                fitted = kind(servable.side, **settings).fit(servable.training, EPOCHS[chapter])
+                saved[chapter, name] = Saved(chapter, name, folder, fitted, servable.training, rows)
             shutil.rmtree(data)  # a saved model needs none of it
     return saved
 

@@ -14,12 +14,12 @@ from scipy.special import expit
 from sklearn.ensemble import HistGradientBoostingClassifier
 
 import reprolib
-from reprolib.chapters import CHAPTERS
 from reprolib.errors import InputError
-from reprolib.health.base import Pairs
-from reprolib.health.forest import exported
 from reprolib.models.recommender import newcomer_row
-from reprolib.word2vec.queries import Prefixes
+from reprolib.registry import CHAPTERS
+from reprolib.tasks.adoptions.forest import exported
+from reprolib.tasks.adoptions.model import Pairs
+from reprolib.tasks.sessions.data import Prefixes
 
 RELEASED = Path(__file__).parent / "released"
 SHIRTS, BOOTS = ["000", "002", "004"], ["001", "003", "005"]
@@ -47,7 +47,7 @@ def scores_before_saving(saved, query):
     if saved.chapter == "dae":
         return model.rank(np.array([0]))[0]
     if saved.chapter == "word2vec":
-        return model.fill(Prefixes(np.array([0]), backward[None]))[0]
+        return model.score_all(Prefixes(np.array([0]), backward[None]))[0]
     user, joined = np.zeros(24, int), np.bincount(saved.rows["item_id"].astype(int))
     codes = model.side.codes(user, items, np.full(24, float(own["outcome"].iloc[-1])), joined)
     history = np.tile(backward[: saved.training.examples.pairs.history.shape[1]], (24, 1))
@@ -158,8 +158,8 @@ def test_features_are_spelt_as_the_table_is():
         (".safetensors", lambda content: content[:-4], "damaged"),
         (".json", lambda content: content[:-4], "damaged"),
         (".json", lambda content: content.replace(b'"settings"', b'"other"'), "damaged"),
-        (".json", lambda content: content.replace(b'"format": 1', b'"format": 2'), "format 2"),
-        (".json", lambda content: content.replace(b'"chapter": "dae"', b'"chapter": "os"'), "no chapter 'os'"),
+        (".json", lambda content: content.replace(b'"format": 2', b'"format": 3'), "format 3"),
+        (".json", lambda content: content.replace(b'"task": "ratings"', b'"task": "os"'), "no task 'os'"),
     ],
 )
 def test_a_damaged_or_newer_model_is_refused(all_saved, suffix, damage, message):

@@ -1,4 +1,5 @@
 from collections import Counter
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -6,7 +7,8 @@ import pytest
 
 from reprolib.study.claims import ALPHA, Arm, Claim, Comparison, Finding, findings, joint_verdict, judge, judge_across
 from reprolib.study.intervals import Estimate, paired_difference
-from reprolib.study.results import Results, Run
+from reprolib.study.results import Results
+from reprolib.study.units import Run, Units
 
 
 def finding(mean, **claimed):
@@ -70,13 +72,15 @@ def test_data_sets_count_as_comparisons():
 
 
 def test_findings_come_from_results_and_say_what_is_missing():
-    results = Results()
+    units, under = Units(), ("paper", "tuned")
+    results = Results(SimpleNamespace(repeats=units.repeats, estimate=units.estimate))
     for repeat in range(2):
         for model, value in (("new", 0.75), ("old", 0.5)):
             rows = pd.DataFrame({"slice": "", "metric": "acc", "unit": [0, 1], "value": value, "weight": 1})
-            results.add(Run("paper", "tuned", model), repeat, rows)
+            units.add(Run("paper", "tuned", model), repeat, rows)
     comparisons = (Comparison("a", "acc", Arm("new"), Arm("old")), Comparison("b", "acc", Arm("old"), 0.625))
     claim = Claim("X1", "New is better", comparisons, needs=frozenset({"image"}))
-    assert [one.gap.mean for one in findings(claim, results, "paper", "tuned", {"image"})] == [0.25, -0.125]
-    (row,) = judge(findings(claim, results, "paper", "tuned", set()), n_claims=1)
-    assert (row["comparison"], row["verdict"]) == ("all", "untestable") and "image" in row["note"]
+    assert [one.gap.mean for one in findings(claim, results, under, {"image"}, {"new", "old"})] == [0.25, -0.125]
+    rows = judge(findings(claim, results, under, {"image"}, {"old"}), n_claims=1)
+    assert [(row["comparison"], row["verdict"]) for row in rows] == [("b", "contradicted"), ("all", "untestable")]
+    assert rows[-1]["note"] == "This run lacks: new."

@@ -1,36 +1,144 @@
-import pytest
+"""Whatever code decides a result is in its key, and nothing else is."""
 
-from reprolib.cprfa.lineup import MODELS
-from reprolib.study.fingerprint import SOURCES, hash_definition
+import subprocess
+import sys
+from importlib import invalidate_caches
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+from scipy import sparse
+
+from reprolib.models.user_code import import_class
+from reprolib.papers.cprfa import baselines
+from reprolib.papers.cprfa.paper import PAPER
+from reprolib.study.fingerprint import fingerprint
 
 CODE = {
-    "p.shared": "LIMIT = 128\ndef clip(x):\n    return min(x, LIMIT)\ndef unused():\n    return 1\n",
-    "p.maths": "def double(x):\n    return 2 * x\n",
-    "p.models": "from p import maths\nfrom p.shared import clip\n"
-    'class A:\n    "About A."\n    def f(self):\n        return clip(maths.double(3))\nclass B:\n    size = 4\n',
+    "kit/__init__.py": "from kit.shared import clip\n",
+    "kit/shared.py": "LIMIT = 128\nLIMIT += 7\ndef clip(x, floor=11):\n    return min(x, LIMIT)\n"
+    "def unused():\n    return 1\n",
+    "kit/maths.py": "def double(x):\n    return 2 * x\n",
+    "kit/late.py": "def thrice(x):\n    return 3 * x\n",
+    "helper.py": "def root(x):\n    return x ** 0.5\n",
+    "mine.py": """
+import functools, helper, torch
+from kit import clip
+from reprolib import Settings
+
+NAMES = {"ab", "cd"}
+
+@functools.cache
+def cached(x):
+    return round(x, ndigits=4)
+
+class Base:
+    size = 32
+
+class A(Base):
+    "About A."
+    class Config(Settings):
+        rate: float = 0.25
+
+    @torch.no_grad()
+    def f(self):
+        from kit.late import thrice
+        return [clip(thrice(cached(x))) for x in NAMES]
+
+    @property
+    def g(self):
+        return getattr(helper, "ro" + self.name)
+
+class B:
+    width = 4
+""",
+    "other.py": "import kit.maths\nclass A:\n    def f(self):\n        return kit.maths.double(1)\n",
 }
+
+
+def of_files(old="", new="", file="mine.py"):
+    assert any(old in text for text in CODE.values())
+    for name, text in CODE.items():
+        Path(name).parent.mkdir(exist_ok=True)
+        Path(name).write_text(text.replace(old, new))
+    invalidate_caches()
+    try:
+        return fingerprint(import_class(f"{file}:A"))
+    finally:
+        for name in [name for name in sys.modules if name.partition(".")[0] in ("kit", "helper")]:
+            del sys.modules[name]
+
+
+@pytest.fixture(autouse=True)
+def own_imports(monkeypatch):
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
 
 
 @pytest.mark.parametrize(
     ("old", "new", "changes"),
     [
         ("128", "182", True),
+        ("+= 7", "+= 8", True),
         ("min(", "max(", True),
-        ("2 * x", "3 * x", True),
-        ("size = 4", "size = 5", False),
-        ("return 1", "return 2", False),
+        ("floor=11", "floor=12", True),
+        ("3 * x", "4 * x", True),
+        ("** 0.5", "** 0.6", True),
+        ("ndigits=4", "number=4", True),
+        ("size = 32", "size = 33", True),
+        ("0.25", "0.35", True),
+        ('"cd"', '"ce"', True),
+        ("width = 4", "width = 5", False),
+        ("return 1\n", "return 2\n", False),
         ("About A.", "All about A.", False),
-        ("LIMIT = 128", "LIMIT=128  # why", False),
+        ("LIMIT = 128", "\n\nLIMIT=128  # why", False),
     ],
 )
 def test_only_code_that_is_used_counts(old, new, changes):
-    edited = {module: text.replace(old, new) for module, text in CODE.items()}
-    assert (hash_definition(edited, "p.models", "A") != hash_definition(CODE, "p.models", "A")) == changes
+    assert (of_files(old, new) != of_files()) == changes
 
 
-def test_editing_one_model_changes_no_other():
-    module = "reprolib.cprfa.baselines"
-    edited = SOURCES | {module: SOURCES[module].replace("self.Y", "self.Z")}
-    places = {name: (entry.scorer.__module__, entry.scorer.__name__) for name, entry in MODELS.items()}
-    changed = {name for name, at in places.items() if hash_definition(edited, *at) != hash_definition(SOURCES, *at)}
-    assert changed == {"lmt", "lmt-image"}
+def test_a_dotted_import_counts():
+    assert of_files("2 * x", "5 * x", "other.py") != of_files(file="other.py")
+
+
+def test_a_cell_counts_with_the_values_that_other_cells_have_set():
+    cells = {"__name__": "__main__", "scale": np.ones(3)}
+    exec("def helper():\n    return scale\nclass A:\n    def f(self):\n        return helper()", cells)
+    seen = [fingerprint(cells["A"])]
+    for cell in ("unrelated = 1", "scale[0] = 2", "def helper():\n    return -scale"):
+        exec(cell, cells)
+        seen.append(fingerprint(cells["A"]))
+    assert seen[0] == seen[1] and len(set(seen)) == 3
+
+
+def test_editing_one_model_changes_no_other(monkeypatch):
+    before = {entry.name: fingerprint(entry.model) for entry in PAPER.entries}
+    monkeypatch.setattr(baselines.LmtNetwork, "content_distance", lambda self, i, j: 0)
+    assert {entry.name for entry in PAPER.entries if fingerprint(entry.model) != before[entry.name]} == {
+        "lmt",
+        "lmt-image",
+    }
+
+
+@pytest.mark.parametrize("kind", [np.array, torch.tensor, pd.DataFrame, sparse.csr_array, list])
+def test_data_counts_by_its_content(kind):
+    first, same, other, turned = (fingerprint(kind(rows)) for rows in ([[1, 2]], [[1, 2]], [[1, 3]], [[1], [2]]))
+    assert first == same and len({first, other, turned}) == 3
+
+
+def test_it_is_the_same_in_any_process_and_after_any_use():
+    script = """
+import sys
+from reprolib import Study, registry
+from reprolib.study.fingerprint import fingerprint
+if sys.argv[1] == "used":
+    Study("dae", data="demo", max_ratings=2000, models="bias,ials", repeats=1, trials=1, jobs=1).run("paper")
+print([fingerprint(entry.model) for name in registry.CHAPTERS for entry in registry.find_paper(name).entries])
+"""
+    fresh, used = (
+        subprocess.Popen([sys.executable, "-c", script, state], stdout=subprocess.PIPE) for state in ("", "used")
+    )
+    assert fresh.communicate()[0] == used.communicate()[0] != b""

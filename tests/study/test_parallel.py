@@ -1,39 +1,40 @@
 """Results do not depend on where the work is done."""
 
 import os
+import shutil
 import signal
 import socket
 import threading
 import time
 from functools import partial
+from pathlib import Path
 
 import dask.config
 import pandas as pd
 import pytest
 from distributed import Client, LocalCluster
 
-from reprolib.dae import datasets
-from reprolib.dae.experiment import Experiment
-from reprolib.dae.parameters import DaeParameters
+from reprolib import Study
 from reprolib.errors import InputError
 from reprolib.storage import cache_dir
 from reprolib.study import parallel
 from reprolib.study.cache import cached
 from reprolib.study.parallel import SERIAL, Workers, in_parallel
-from reprolib.study.parameters import Budget
-from reprolib.study.results import Run
 
-WORK = [(Run("paper", "tuned", name), "rating") for name in ("svd", "autorec", "bias", "item-knn")]
+EXAMPLE = Path(__file__).parents[2] / "examples/rp3beta.py"
 
 
 def results(workers):
-    data = datasets.whole_users(datasets.load(DaeParameters(data="demo")).content, 3_000, 0)
-    experiment = Experiment(data, 4, Budget(3, 3, 3), 0, "cpu", workers)
-    experiment.test(WORK)
-    trials = [
-        tuned.trials.assign(settings=tuned.trials["settings"].map(str)) for tuned in experiment.results.tuning.values()
-    ]
-    return pd.concat([experiment.results.metrics(), *trials])
+    """Of our models and one of the user's, whose file no worker could read."""
+    shutil.copy(EXAMPLE, "mine.py")
+    given = {
+        "jobs": workers.jobs,
+        "scheduler": workers.scheduler or "none",
+        "models": "autorec,bias,ials,mine.py:Rp3beta",
+    }
+    study = Study("dae", data="demo", max_ratings=3_000, **given)
+    Path("mine.py").unlink()
+    return pd.concat([study.run("paper").table(name) for name in ("metrics", "trials")])
 
 
 def entries():
@@ -44,6 +45,7 @@ def entries():
 def serial(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("REPROLIB_CACHE", str(tmp_path_factory.mktemp("serial")))
+        patch.chdir(tmp_path_factory.mktemp("work"))
         return results(SERIAL)
 
 
@@ -100,7 +102,7 @@ def test_a_worker_goes_on_from_what_our_cache_has(cluster):
 
 
 def test_a_worker_with_other_code_is_refused(cluster, monkeypatch):
-    monkeypatch.setattr(parallel, "SOURCES", {"reprolib.training": "edited"})
+    monkeypatch.setattr(parallel, "CODE", "edited")
     with pytest.raises(InputError, match="another version"):
         in_parallel({0: partial(cached, 1, time.time)}, Workers(scheduler=cluster.scheduler_address), "")
 

@@ -1,7 +1,8 @@
 import pytest
 
-from reprolib.cprfa.parameters import CprfaParameters
 from reprolib.errors import InputError
+from reprolib.study.parameters import parse_settings
+from reprolib.tasks.links.parameters import LinkParameters
 
 
 @pytest.mark.parametrize(
@@ -15,23 +16,38 @@ from reprolib.errors import InputError
         ({"scheduler": "cluster"}, "address of a Dask scheduler"),
         ({"device": "gpu"}, "'cpu', 'cuda'"),
         ({"device": "cuda:99"}, "CUDA devices"),
+        ({"repeats": -1}, "repeats cannot be -1"),
+        ({"settings": "noise=0.3"}, "pairs such as"),
+        ({"settings": "a.b=1,a.b=2"}, "a.b twice"),
         ({"data": None}, "data cannot be None"),
     ],
 )
 def test_a_mistake_says_what_is_allowed(values, message):
     with pytest.raises(InputError, match=message):
-        CprfaParameters.checked(values)
+        LinkParameters.checked(values)
 
 
 def test_a_notebook_s_other_variables_are_not_parameters():
-    namespace = CprfaParameters().model_dump() | {
+    namespace = LinkParameters().model_dump() | {
         "seed": 4,
         "scratch": 1,
         "In": ["scratch = 1", "# Parameters\nseed = 4"],
     }
-    assert CprfaParameters.from_notebook(namespace).seed == 4
+    assert LinkParameters.in_notebook(namespace) == LinkParameters(seed=4).model_dump()
 
 
 def test_the_automatic_profile_follows_the_data():
-    assert [CprfaParameters().profile_for(evidence) for evidence in ("synthetic", "own")] == ["quick", "standard"]
-    assert CprfaParameters(profile="full").profile_for("synthetic") == "full"
+    assert [LinkParameters().profile_for(evidence) for evidence in ("synthetic", "own")] == ["quick", "standard"]
+    assert LinkParameters(profile="full").profile_for("synthetic") == "full"
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        "dae.noise=0.3, dae.ranking=rating,x-y.sizes=[1, 2],x-y.on=true,",
+        {"dae.noise": 0.3, "dae": {"ranking": "rating"}, "x-y": {"sizes": [1, 2], "on": True}},
+    ],
+)
+def test_settings_mean_the_same_as_text_and_as_a_mapping(given):
+    expected = {("dae", "noise"): 0.3, ("dae", "ranking"): "rating", ("x-y", "sizes"): [1, 2], ("x-y", "on"): True}
+    assert parse_settings(LinkParameters.checked({"settings": given}).settings) == expected

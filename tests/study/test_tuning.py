@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from reprolib.study.tuning import tune
+from reprolib.study.tuning import Search, tune
 
 
 def suggest(trial):
@@ -15,7 +15,7 @@ def search(key, tried, die_at=None):
         tried.append(settings["x"])
         return ({"validation": 1 - abs(settings["x"] - 0.3) - abs(epoch - 7) / 100} for epoch in range(1, 21))
 
-    return tune(attempt, [{"x": 0.9}], suggest, trials=12, epochs=20, seed=0, key=key)
+    return tune(attempt, Search([{"x": 0.9}], suggest, trials=12, seed=0), epochs=20, key=key)
 
 
 def test_the_published_settings_come_first_and_the_best_epoch_is_kept():
@@ -36,5 +36,29 @@ def test_a_resumed_search_repeats_no_trial_and_equals_an_unbroken_one():
 
 
 def test_a_model_with_nothing_to_tune_runs_once():
-    tuned = tune(lambda _: iter([{"validation": 0.5}]), [{}], None, trials=12, epochs=20, seed=0, key="b")
+    tuned = tune(lambda _: iter([{"validation": 0.5}]), Search([{}], None, trials=12, seed=0), epochs=20, key="b")
     assert len(tuned.trials) == 1
+
+
+def test_a_pinned_setting_is_in_every_trial_and_steers_those_that_depend_on_it():
+    def both(trial):
+        wide = trial.suggest_categorical("kind", ["narrow", "wide"]) == "wide"
+        return {"kind": "wide" if wide else "narrow"} | (suggest(trial) if wide else {})
+
+    def tried(**pinned):
+        search = Search([{}], both, trials=6, seed=0, pinned=pinned)
+        return tune(lambda _: iter([{"validation": 0.5}]), search, epochs=1, key="c").trials["settings"].tolist()
+
+    first, *others = tried(kind="wide")
+    assert first == {"kind": "wide"} and len({one["x"] for one in others}) == 5
+    assert tried(kind="narrow") == [{"kind": "narrow"}]  # nothing is left to search
+
+
+def test_a_fallback_is_tried_only_if_the_fixed_settings_fail():
+    def tried(*values):
+        search = Search([{"x": x} for x in values], None, 0, 0, fallback=[{"x": 0.7}])
+        return (
+            tune(lambda settings: iter([{"validation": settings["x"]}]), search, 1, "d").trials["validation"].tolist()
+        )
+
+    assert (tried(0.1, 0.2), tried(0, 0.2)) == ([0.1, 0.2], [0, 0.2, 0.7])

@@ -1,1 +1,0 @@
-"""What the pages of the book show, made from result files alone."""

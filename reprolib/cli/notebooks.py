@@ -1,0 +1,102 @@
+"""Run the chapters that a study file lists, and keep their notebooks and results beside it."""
+
+import os
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import nbformat
+import papermill
+import yaml
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
+from traitlets.config import Config
+
+from reprolib.errors import InputError
+from reprolib.models.user_code import PACKAGE
+from reprolib.registry import CHAPTERS, find_paper
+from reprolib.storage import user_path, write_files
+
+# A wheel has them inside the package, and a checkout beside it.
+NOTEBOOKS = PACKAGE / "notebooks" if (PACKAGE / "notebooks").is_dir() else PACKAGE.parent / "notebooks"
+ENCRYPTED = Config({"KernelManager": {"transport_encryption": "auto"}})  # the user's data passes a local socket
+
+
+class Listed(BaseModel):
+    """One run of a study file."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    chapter: str = Field(pattern=r"^\w+$")
+    name: str = Field(pattern=r"^[\w-]+$")
+    parameters: dict[str, Any] = {}
+
+    @property
+    def names(self) -> tuple[str, str]:
+        """Two chapters may each have a run of one name."""
+        return self.name, f"{self.chapter}/{self.name}"
+
+
+def read_study(file: Path) -> list[Listed]:
+    try:
+        return TypeAdapter(list[Listed]).validate_python(yaml.safe_load(file.read_bytes()))
+    except (OSError, yaml.YAMLError, RecursionError) as error:
+        raise InputError(f"Could not read {file}: {error}") from error
+    except ValidationError as error:
+        fault = error.errors()[0]
+        place = ", ".join(f"entry {part + 1}" if isinstance(part, int) else part for part in fault["loc"])
+        raise InputError(
+            f"{file} must list runs with a chapter, name and parameters. {place}: {fault['msg']}."
+        ) from None
+
+
+def run_entry(entry: Listed, folder: Path) -> None:
+    """Write ``results/<chapter>/<name>/`` and ``chapters/<chapter>/<name>.ipynb`` under ``folder``."""
+    parameters = {"save_models": False} | entry.parameters | {"results_dir": f"results/{entry.chapter}/{entry.name}"}
+    notebook = execute(notebook_of(entry.chapter), parameters, folder)
+    notebook.cells[0].source = notebook.cells[0].source.replace("\n", f" on {entry.name}\n", 1)
+    save(notebook, folder / "chapters" / entry.chapter / f"{entry.name}.ipynb")
+
+
+def notebook_of(chapter: str) -> Path:
+    """Ours, or the one in the folder of a paper from outside."""
+    if chapter in CHAPTERS:
+        return NOTEBOOKS / f"{chapter}.ipynb"
+    if not (file := Path(chapter, f"{find_paper(chapter).name}.ipynb")).is_file():
+        raise InputError(f"There is no notebook at {file}.")
+    # Its kernel starts in the caller's folder, and has to find the paper's code.
+    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [os.environ.get("PYTHONPATH"), str(file.parent.resolve())]))
+    return file
+
+
+def execute(file: Path, parameters: dict[str, Any], working_folder: Path) -> nbformat.NotebookNode:
+    """Run a notebook with papermill, and drop its records of this machine's paths and times."""
+    anchor_folders()
+    with tempfile.TemporaryDirectory() as scratch:
+        output = Path(scratch, "out.ipynb")
+        try:
+            papermill.execute_notebook(file.resolve(), output, parameters, cwd=working_folder, config=ENCRYPTED)
+        except papermill.PapermillExecutionError as error:
+            if error.ename in (InputError.__name__, OSError.__name__, PermissionError.__name__):
+                raise InputError(error.evalue) from None
+            raise
+        notebook = nbformat.read(output, as_version=4)
+    notebook.metadata.pop("papermill")
+    for cell in notebook.cells:
+        cell.source = cell.source.rstrip()  # papermill ends its cell with a blank line, which fails the format check
+        cell.metadata = {key: value for key, value in cell.metadata.items() if key not in ("papermill", "execution")}
+    return notebook
+
+
+def anchor_folders() -> None:
+    """Before work that starts in another folder."""
+    for name in ("REPROLIB_DATA", "REPROLIB_CACHE"):
+        if os.environ.get(name):
+            os.environ[name] = str(user_path(os.environ[name]).resolve())
+
+
+def save(notebook: nbformat.NotebookNode, file: Path) -> None:
+    write_files(file.parent, {file.name: notebook_bytes(notebook)})
+
+
+def notebook_bytes(notebook: nbformat.NotebookNode) -> bytes:
+    return f"{nbformat.writes(notebook)}\n".encode()

@@ -1,0 +1,97 @@
+"""One chapter from its notebook to a report, and a study of several."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from reprolib import registry
+from reprolib.cli import notebooks
+from reprolib.cli.options import typed_parameters
+from reprolib.errors import InputError, choices
+from reprolib.registry import CHAPTERS
+from reprolib.report import html, tables
+from reprolib.storage import write_files
+from reprolib.study import result_files
+from reprolib.study.csv_output import csv_bytes
+from reprolib.study.parameters import Parameters
+from reprolib.study.results import Results, saved_runs
+
+NOTEBOOK, PAGE = "report.ipynb", "report.html"
+
+
+def run_chapter(chapter: str, parameters: Parameters) -> Path:
+    """Returns the folder of its results."""
+    given, file = parameters.model_dump(exclude_unset=True), notebooks.notebook_of(chapter)
+    # The automatic folder is named after the data.
+    folder = parameters.folder(
+        file.stem, registry.read_data(chapter, parameters).name if parameters.results_dir == "auto" else ""
+    )
+    result_files.check_folder(folder, [NOTEBOOK, PAGE])
+    notebook = notebooks.execute(file, given, Path())
+    write_files(folder, {NOTEBOOK: notebooks.notebook_bytes(notebook), PAGE: html.page(notebook).encode()})
+    return folder
+
+
+def chosen_entries(file: Path, only: list[str], pairs: list[tuple[str, str]]) -> list[notebooks.Listed]:
+    """With the parameters of the command line."""
+    entries = notebooks.read_study(file)
+    names = dict.fromkeys(name for entry in entries for name in entry.names)
+    for kind, given, allowed in (("entry", only, names), ("chapter", [entry.chapter for entry in entries], CHAPTERS)):
+        if unknown := [name for name in given if name not in allowed]:
+            raise InputError(f"There is no {kind} {unknown[0]!r}. {choices(unknown[0], allowed)}")
+    chosen = [entry for entry in entries if not only or set(entry.names) & set(only)]
+    for entry in chosen:
+        entry.parameters |= typed_parameters(entry.chapter, pairs).model_dump(exclude_unset=True)
+    return chosen
+
+
+def run_study(file: Path, only: list[str], pairs: list[tuple[str, str]]) -> list[Path]:
+    """Returns the folders that it wrote."""
+    written = []
+    for entry in chosen_entries(file, only, pairs):
+        notebooks.run_entry(entry, file.parent)
+        folder = file.parent / "results" / entry.chapter
+        write_files(folder, {"claims.csv": csv_bytes(judged_across(file, entry.chapter))})
+        written.append(folder / entry.name)
+    return written
+
+
+def judged_across(file: Path, chapter: str) -> pd.DataFrame:
+    """A chapter's verdicts over those of the study's runs that have finished."""
+    listed = {entry.name for entry in notebooks.read_study(file) if entry.chapter == chapter}
+    runs, judge = saved_runs(file.parent / "results" / chapter), registry.find_paper(chapter).judge_runs
+    assert judge is not None
+    return judge({name: run for name, run in runs.items() if name in listed})
+
+
+def closing_words(chapter: str, folder: Path) -> str:
+    """Where the report is, the verdicts, and the best model."""
+    results = Results.read(folder)
+    manifest, verdicts = results.manifest, tables.verdicts(results, registry.find_paper(chapter).claims)
+    preview = " A quick run is a preview." * (manifest["parameters"]["profile"] == "quick")
+    judged = verdicts.drop(columns="statement").fillna("")
+    cells = [["", *judged.columns[1:]], *judged.itertuples(name=None, index=False)]
+    rows = [f"{claim.rstrip('†'):4}" + "".join(f"{cell:21}" for cell in row) for claim, *row in cells]
+    rows = [f"{row}{statement}".rstrip() for row, statement in zip(rows, ["", *verdicts["statement"]], strict=True)]
+    if judged.iloc[:, 1:].isin(["untestable", ""]).all(axis=None):
+        rows = ["This run can test none of the paper's claims. The report says what each lacks."]
+    return "\n".join(
+        [
+            f"Report: {folder / PAGE}",
+            *([f"Saved models: {', '.join(saved)}"] if (saved := manifest.get("saved_models")) else []),
+            f"\nVerdicts on {manifest['dataset']} (evidence: {manifest['evidence']}).{preview}",
+            *rows,
+            "",
+            *map(_lead, manifest.get("best", [])),
+        ]
+    )
+
+
+def _lead(best: dict) -> str:
+    start = f"Best model in {best['metric']} under {best['protocol']}: {best['model']}, at {best['mean']:.4f}."
+    if best["margin"] is None:
+        return start
+    if best["model"] == best["baseline"]:
+        return f"{start} No model beats this simplest baseline."
+    interval = "" if best["low"] is None else f" (95% interval {best['low']:+.4f} to {best['high']:+.4f})"
+    return f"{start} Its margin over the simplest baseline, {best['baseline']}, is {best['margin']:+.4f}{interval}."

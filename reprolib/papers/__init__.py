@@ -1,0 +1,1 @@
+"""One folder for each paper: its model, its claims, and a `paper.py` that declares the rest."""

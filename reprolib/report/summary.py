@@ -1,0 +1,109 @@
+"""What a chapter says at its start and its end: the evidence, the data, the splits, and which model to use."""
+
+from collections.abc import Collection, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from IPython.display import HTML
+
+from reprolib.metrics import LOWER_IS_BETTER
+from reprolib.registry import CHAPTERS
+from reprolib.report.display import Table, gap, notice, prose, standing
+from reprolib.study.results import Results
+from reprolib.study.units import Run
+
+if TYPE_CHECKING:
+    from reprolib.study.study import Study
+
+EVIDENCE = {
+    "original": "This is the paper's own data.",
+    "subset": "This is part of the paper's data, so a verdict here does not show that the paper's numbers are wrong.",
+    "stand-in": "This is real data that the paper did not use: it speaks about the method, not the paper's numbers.",
+    "own": "This data is not one of the known sets: its verdicts speak about this data alone.",
+    "synthetic": "This simulation tests the method against a known truth, and is no evidence about real people.",
+}
+DEMO = (
+    "The data is made up, with planted structure. It shows that the pipeline works and is no evidence about the "
+    "paper. To download the real data and run on it:"
+)
+
+
+def banner(study: "Study") -> HTML:
+    """What this run's evidence is worth, and what it leaves out."""
+    task, lineup, budget = study.task, study.lineup, study.task.budget
+    counts = [
+        f"{count} {name}{'s' * (count > 1)}" for name, count in (("repeat", budget.repeats), ("trial", budget.trials))
+    ]
+    facts = [f"Profile {task.profile}: {counts[0]}, and {counts[1]} for each model."]
+    facts += ["A quick run is a preview: its models are undertrained."] * (task.profile == "quick")
+    facts += ["One repeat gives no interval, and so decides no claim."] * (budget.repeats == 1)
+    facts += [f"To fit the budget it uses {task.cap_in_words}."] if task.is_capped else []
+    if task.evidence == "own":
+        facts += [f"{name} was read as {form}." for name, form in task.dataset.reading.files.items()]
+    ran = list(dict.fromkeys(entry.name for entry in study.entries))
+    scope = [f"Only these models run: {', '.join(ran)}. A claim that needs another is untestable."] * (
+        not lineup.has_all
+    )
+    scope += [f"The data does not allow {name}." for name in lineup.named if name not in ran]
+    scope += [f"Only these protocols run: {', '.join(study.protocols)}."] * (study.protocols != task.protocols)
+    scope += [
+        f"{name} is not run: the data lacks {need}."
+        for name, need in task.protocol_needs.items()
+        if name not in task.protocols
+    ]
+    scope += [f"These settings are fixed: {study.parameters.settings}."] * bool(lineup.fixed)
+    if task.dataset.data == "demo":
+        command = f"reprolib run {study.paper.name if study.paper.name in CHAPTERS else 'FOLDER'} {task.real_data}"
+        return notice("Demo data: no evidence", " ".join(facts), " ".join(scope), DEMO, command=command)
+    headline = f"Data: {task.dataset.name}. Evidence: {task.evidence}"
+    return notice(headline, " ".join(facts), " ".join(scope), EVIDENCE[task.evidence])
+
+
+def data_summary(study: "Study") -> Table:
+    """The sizes of the data that is used, and what reading it dropped."""
+    task = study.task
+    dropped = {f"dropped: {reason}": count for reason, count in task.dataset.content.dropped.items()}
+    facts = task.counts(task.used) | task.data_facts() | dropped
+    return Table([(name, _written(fact)) for name, fact in facts.items()], columns=["", task.dataset.name])
+
+
+def splits(study: "Study") -> Table:
+    """The sizes of each protocol's parts, in its first repeat."""
+    columns = {name: pd.Series(study.task.split_facts(name), dtype=object).map(_written) for name in study.protocols}
+    return Table(pd.concat(columns, axis=1).fillna("").reset_index(names=""))
+
+
+def advice(
+    results: Results, *contests: tuple[str, str], without: Collection[str] = (), settings: Sequence[str] = ("",)
+) -> HTML:
+    """For each protocol and metric, how `recommended`, or else the best model, stands to the best other one.
+
+    Models ``without`` are no rivals, and a rival may take any of the ``settings``.
+    """
+    paragraphs, roles = [], results.roles
+    for protocol, metric in contests:
+        rows = results.select(protocol=protocol, recipe="tuned", metric=metric, model=roles, setting=settings)
+        rows = rows[~rows["model"].isin(without)].sort_values(
+            "mean", ascending=metric in LOWER_IS_BETTER, kind="stable"
+        )
+        levels = {Run(protocol, "tuned", row.model, row.setting): row.mean for row in rows.itertuples()}
+        if not (whole := [run for run in levels if not run.setting]):
+            continue
+        lead = next((run for run in whole if roles[run.model] == "recommended"), whole[0])
+        shown = dict.fromkeys([*(run for run in whole if roles[run.model] == "paper"), lead])
+        sentence = f"In {metric} under {protocol}, " + " and ".join(
+            f"{run.model} scores {levels[run]:.3f}" for run in shown
+        )
+        rival = next((run for run in levels if run.model != lead.model), None)
+        if rival and (difference := results.difference(lead, rival, metric)):
+            name = rival.model + f" ({rival.setting})" * bool(rival.setting)
+            sentence += f", which is {standing(difference, metric in LOWER_IS_BETTER)} the best other model, {name}, "
+            sentence += f"at {levels[rival]:.3f}: a difference of {gap(difference)}"
+        paragraphs.append(f"{sentence}.")
+    return prose(*paragraphs)
+
+
+def _written(fact: Any) -> str:
+    """A whole number is a count, and any other a share."""
+    return fact if isinstance(fact, str) else f"{fact:,}" if isinstance(fact, int | np.integer) else f"{fact:.1%}"

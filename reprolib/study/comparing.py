@@ -1,0 +1,101 @@
+"""The models of one or several runs in one table, each with its paired difference from one of them."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+
+from reprolib import registry
+from reprolib.errors import InputError, choices
+from reprolib.metrics import LOWER_IS_BETTER
+from reprolib.study.results import Results
+from reprolib.study.task import Task
+from reprolib.study.units import Run
+
+PROTOCOLS = ("strict", "paper", "cold")  # the one most like real use first
+
+
+def compare(
+    *runs: Results | str, metric: str | None = None, protocol: str | None = None, against: str | None = None
+) -> pd.DataFrame:
+    """The tuned models, the best first, with 95% intervals. ``runs`` are results or their folders.
+
+    By default the table is of the task's headline metric, under the strictest protocol that all runs have, and against
+    the best model. A row is not ``paired`` if its folder lacks units.parquet, and its interval is then wider.
+    """
+    named = {str(run) if not isinstance(run, Results) else f"run {number}": run for number, run in enumerate(runs, 1)}
+    results = {name: run if isinstance(run, Results) else Results.read(run) for name, run in named.items()}
+    task = _shared_task({name: run.manifest for name, run in results.items()})
+    rows = pd.concat(run.select(recipe="tuned", model=run.roles).assign(run=name) for name, run in results.items())
+    protocol = _chosen(rows, "protocol", protocol, [*PROTOCOLS, *rows["protocol"]])
+    rows, own = (
+        rows[rows["protocol"] == protocol],
+        [n for run in results.values() for n, role in run.roles.items() if role == "own"],
+    )
+    # A user's model that only ranks has no RMSE, and the table is for them.
+    headlines = sorted(
+        (one.metric for one in task.headlines), key=lambda name: -rows["model"][rows["metric"] == name].isin(own).sum()
+    )
+    metric = _chosen(rows, "metric", metric, [*headlines, *rows["metric"]])
+    rows = rows[rows["metric"] == metric].round({"mean": 6}).drop_duplicates(["model", "mean"])
+    rows = rows.sort_values("mean", ascending=metric in LOWER_IS_BETTER, kind="stable")
+    rows.index = rows["model"].mask(rows["model"].duplicated(keep=False), rows["model"] + " (" + rows["run"] + ")")
+    if (against := against or rows.index[0]) not in rows.index:
+        raise InputError(f"No model {against!r} has {metric} under {protocol}. {choices(against, rows.index)}")
+    base, base_run = results[rows.loc[against, "run"]], Run(protocol, "tuned", rows.loc[against, "model"])
+    base_is_paired, table = bool(base.source.repeats(base_run, metric, "")), []
+    for name, row in rows.iterrows():
+        ours, run = results[row["run"]], base_run._replace(model=row["model"])
+        gap = ours.difference(run, base_run, metric, other=base) if name != against else None
+        is_paired = base_is_paired and bool(ours.source.repeats(run, metric, ""))
+        difference = (gap.mean, *gap.interval(), is_paired) if gap else (None,) * 4
+        table.append((name, protocol, metric, row["mean"], row["low"], row["high"], against, *difference))
+    columns = [
+        "model",
+        "protocol",
+        "metric",
+        "mean",
+        "low",
+        "high",
+        "against",
+        *(f"difference{end}" for end in ("", "_low", "_high")),
+    ]
+    return pd.DataFrame(table, columns=[*columns, "paired"]).astype(dict.fromkeys(columns[-3:], float))
+
+
+def _chosen(rows: pd.DataFrame, column: str, given: str | None, preferred: list[str]) -> str:
+    """The value that was given, or else the first that every run has."""
+    runs_with = rows.groupby(column, sort=False)["run"].nunique()
+    shared = [value for value in dict.fromkeys(preferred) if runs_with.get(value) == rows["run"].nunique()]
+    if given and given not in runs_with:
+        raise InputError(
+            f"No tuned model has a headline figure with the {column} {given!r}. {choices(given, runs_with.index)}"
+        )
+    if not (given or shared):
+        raise InputError(f"These results have no {column} in common with headline figures. Run the same one in each.")
+    return given or shared[0]
+
+
+def _shared_task(manifests: Mapping[str, dict[str, Any]]) -> type[Task]:
+    """Refuse runs whose test units differ."""
+    if not manifests:
+        raise InputError("Give at least one folder of results.")
+    (first_name, first), *_ = manifests.items()
+    task = registry.paper_on(first.get("task") or registry.TASK_OF.get(first["chapter"], "")).task
+
+    def facts(manifest: dict[str, Any]) -> dict[str, Any]:
+        known = manifest["parameters"] | manifest["budget"] | manifest["data"]
+        usual = {
+            "chapter": manifest["chapter"],
+            "data": known["digest"][:12],
+            "seed": known["seed"],
+            "part of the data": known["used"],
+        }
+        return usual | {name: known.get(name) for name in task.split_parameters}
+
+    for name, manifest in manifests.items():
+        for fact, theirs in facts(manifest).items():
+            if theirs != (ours := facts(first)[fact]):
+                cause = f"{fact} is {ours} in one and {theirs} in the other"
+                raise InputError(f"{first_name} and {name} do not share their data and splits: the {cause}.")
+    return task

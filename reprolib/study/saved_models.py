@@ -1,0 +1,129 @@
+"""The two files of a saved model: making them, cached like all other work, and opening them."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from reprolib import registry
+from reprolib.errors import InputError, choices
+from reprolib.models.base import Model
+from reprolib.models.recommender import Recommender
+from reprolib.models.state import State, pack, unpack
+from reprolib.models.user_code import blamed, import_class
+from reprolib.storage import MODELS_FOLDER, cache_dir, model_files, user_path, write_files
+from reprolib.study.cache import key_name
+from reprolib.study.contract import check_definition
+from reprolib.study.fingerprint import fingerprint
+from reprolib.study.jobs import Choice
+from reprolib.study.result_files import Folder, holds_a_run
+from reprolib.study.task import Servable
+
+FORMAT = 2
+# Settings as files of format 1 name them, and as models do now.
+RENAMED = {
+    "rate": "learning_rate",
+    "predictor_rate": "predictor_learning_rate",
+    "tuning_rate": "fine_tuning_learning_rate",
+    "deviation": "init_std",
+    "spread": "init_range",
+    "spreads": "prior_stds",
+    "batch": "batch_size",
+    "decay": "weight_decay",
+    "least_in_leaf": "min_samples_leaf",
+    "feature_share": "max_features",
+}
+
+
+def whole_state(servable: Servable, model: Model) -> State:
+    saved = model.saved()
+    return servable.state | saved | (servable.for_retraining or {} if saved["learned"] is None else {})
+
+
+def refit(
+    about: Mapping[str, str], kind: type[Model], servable: Servable, choice: Choice, seed: int, device: str
+) -> tuple[bytes, bytes]:
+    """Fit the model, and return its weights and its record. ``about`` has the chapter, the task and its name."""
+    ours = [[e.name, e.model.goal] for e in registry.paper_on(about["task"]).entries if e.model is kind]
+    # Our models are known by an entry, so that classes can move. A user's is named only to ask them for it.
+    head = {"format": FORMAT, **about, **({"entry": ours[0]} if ours else {"class": kind.__name__})}
+    folder, name = cache_dir("models"), key_name([head, fingerprint((kind, servable, choice, pack)), seed, device])
+    # Two runs at once may learn weights that round differently, so each pair of files gets its place in one step.
+    if not (folder / name).exists():
+        with blamed(kind):
+            model = kind(servable.side, seed=seed, device=device, **choice.settings)
+            tree, weights = pack(whole_state(servable, model.fit(servable.training, choice.epochs)))
+        head |= {"reprolib": version("reprolib"), "sha256": hashlib.sha256(weights).hexdigest(), "state": tree}
+        write_files(folder, {name: b"\n".join([json.dumps(head, allow_nan=False).encode(), weights])})
+    record, weights = (folder / name).read_bytes().split(b"\n", 1)
+    return weights, record
+
+
+def load(results_dir: str | Path, model: str | type[Model] | None = None) -> Recommender:
+    """A model that a run saved: by default `recommended`, or else the best on validation data of those that are ours.
+
+    A model of your own opens only if you give its class, or ``FILE.py:Class``. No file names code to run.
+    """
+    folder = user_path(results_dir)
+    if not (saved := sorted(file.stem for file in (folder / MODELS_FOLDER).glob("*.json"))):
+        cause = "has no saved model" if folder.is_dir() else "is not a folder"
+        raise InputError(f"{folder} {cause}. Give the folder that `reprolib run` wrote its results to.")
+    kind = (
+        import_class(model) if isinstance(model, str) and ":" in model else model if isinstance(model, type) else None
+    )
+    name = model if kind is None else kind.__name__.lower()
+    try:
+        if name is None or (kind and name not in saved):
+            name = _first(folder, saved, kind)
+        if name not in saved:
+            raise InputError(f"{folder} has no saved model {name!r}. {choices(str(name), saved)}")
+        weights, record = ((folder / file).read_bytes() for file in model_files(str(name)))
+        return opened(weights, record, kind)
+    except (OSError, LookupError, TypeError, ValueError, AttributeError, RuntimeError) as error:
+        cause = str(error).partition("\n")[0]
+        raise InputError(f"The model {name} in {folder} is damaged ({cause}). Run the chapter again.") from error
+
+
+def opened(weights: bytes, text: bytes, kind: type[Model] | None = None) -> Recommender:
+    """From the contents of the two files. ``kind`` is the class, if the user has given it."""
+    record = json.loads(text)
+    name = record["model"]
+    if record["format"] not in (1, FORMAT):
+        raise InputError(
+            f"The model {name} has format {record['format']}, and this reprolib reads {FORMAT}. Upgrade it."
+        )
+    if hashlib.sha256(weights).hexdigest() != record["sha256"]:
+        raise ValueError("its two files are not of one run")
+    state = unpack(record["state"], weights)
+    paper = registry.paper_on(record["task"] if record["format"] > 1 else registry.TASK_OF[record["chapter"]])
+    if record["format"] == 1:  # it had one dictionary for the data and the model, and only two models of each chapter
+        state, record["entry"] = {"seed": 0, "epochs": 1, "learned": state} | state, [name, paper.task.served_goal]
+    if "entry" in record:
+        kind = {(entry.name, entry.model.goal): entry.model for entry in paper.entries}[tuple(record["entry"])]
+    elif kind is None:
+        raise InputError(
+            f"The model {name} is your own, and a saved model holds no code. "
+            f"Give its file again, as in --model FILE.py:{record['class']}."
+        )
+    else:
+        check_definition(kind, paper.task.model_class)
+    return paper.task.recommender_class(name, kind, state | {"settings": renamed(state["settings"], kind)})
+
+
+def renamed(settings: Mapping[str, Any], model: type[Model]) -> dict[str, Any]:
+    """Stored settings under the names that the model has for them now."""
+    fields = model.Config.model_fields
+    return {name if name in fields else RENAMED.get(name, name): value for name, value in settings.items()}
+
+
+def _first(folder: Path, saved: list[str], kind: type | None) -> str:
+    """The best saved model that is of this class, or with no class one of ours."""
+    order = Folder(folder).manifest().get("by_validation", []) if holds_a_run(folder) else []
+    names = [name for name in dict.fromkeys(["recommended", *order, *saved]) if name in saved]
+    if names[0] == "recommended" and not kind:
+        return names[0]
+    classes = (json.loads((folder / model_files(name)[1]).read_bytes()).get("class") for name in names)
+    fitting = (name for name, stored in zip(names, classes, strict=True) if stored == (kind and kind.__name__))
+    return next(fitting, kind.__name__.lower() if kind else names[0])

@@ -1,0 +1,239 @@
+"""One paper on one data set, from its parameters to its verdicts and result files."""
+
+from collections.abc import Callable, Mapping, Sequence
+from copy import deepcopy
+from dataclasses import replace
+from functools import partial
+from typing import Any, Self
+
+import pandas as pd
+
+from reprolib import registry
+from reprolib.errors import InputError, choices
+from reprolib.models.base import Model
+from reprolib.models.recommender import Recommender
+from reprolib.models.user_code import is_ours
+from reprolib.progress import progress
+from reprolib.storage import model_files
+from reprolib.study import contract, result_files, saved_models
+from reprolib.study.engine import Engine, Subject
+from reprolib.study.estimator import Estimator, Split
+from reprolib.study.jobs import Choice, Measure
+from reprolib.study.lineup import Lineup
+from reprolib.study.paper import PUBLISHED_ROLES, Entry, Paper
+from reprolib.study.parallel import Workers
+from reprolib.study.parameters import parse_names
+from reprolib.study.record import Record
+from reprolib.study.results import Results
+
+RECIPES = ("as-published", "tuned")
+
+
+class Study:
+    """Takes a paper, or its name, and the parameters of its notebook. It reads and checks the data at once.
+
+    >>> study = Study("dae", data="ratings.csv", profile="quick", models="ease,popularity")
+    >>> study.run().select(metric="recall@50")
+    >>> study.fit("ease").recommend("42")
+    """
+
+    def __init__(self, paper: Paper | str, **parameters: Any) -> None:
+        self.paper = paper = paper if isinstance(paper, Paper) else registry.find_paper(str(paper))
+        models = parameters.get("models", "all")
+        models = models if isinstance(models, list | tuple) else [models]
+        classes = [model for model in models if isinstance(model, type)]
+        names = [model.__name__.lower() if model in classes else model for model in models]
+        self.parameters = given = paper.task.parameters_class.checked(parameters | {"models": names})
+        self.lineup, asked = Lineup(paper, given.models, given.settings, classes), self._asked_protocols()
+        self.task: Any = paper.task(given)
+        self.protocols = [name for name in self.task.protocols if name in asked]
+        if not self.protocols:
+            need = self.task.protocol_needs[asked[0]]
+            raise InputError(f"The protocol {asked[0]} needs {need}, which the data lacks.")
+        workers = Workers(given.jobs, None if given.scheduler == "none" else given.scheduler)
+        self.engine = Engine(paper, self.task, self.lineup, workers)
+        self.folder, self.record = given.folder(paper.name, self.task.dataset.name), Record(self)
+        self.results = Results(self.record)
+        models = [file for name in self._to_save(self.lineup.selected()) for file in model_files(name)]
+        result_files.check_folder(self.folder, [*(f"{name}.csv" for name in paper.tables), *models])
+
+    @classmethod
+    def from_notebook(cls, paper: Paper | str, namespace: Mapping[str, Any]) -> Self:
+        """The study that a notebook's parameters describe, given its ``globals()``."""
+        paper = paper if isinstance(paper, Paper) else registry.find_paper(paper)
+        return cls(paper, **paper.task.parameters_class.in_notebook(namespace))
+
+    @property
+    def entries(self) -> list[Entry]:
+        """Those that were asked for, and that the data allows."""
+        available = self.task.available()
+        if not (entries := [entry for entry in self.lineup.selected() if available.issuperset(entry.needs)]):
+            first = self.lineup.selected()[0]
+            lacking = ", ".join(sorted({*first.needs} - available))
+            raise InputError(f"{first.name} needs what the data lacks: {lacking}.")
+        return entries
+
+    def includes(self, name: str) -> bool:
+        """Whether this model is among those that run."""
+        return any(entry.name == name for entry in self.entries)
+
+    def entry(self, name: str) -> Entry:
+        return self.lineup.entry(name)
+
+    def add(self, model: type[Model] | Entry) -> None:
+        """Run a model of your own as well. Adding its name again replaces it."""
+        self.engine.forget({self.lineup.add(model).name})
+
+    def set_ablations(self, *ablations: Entry) -> None:
+        """Run these in place of the paper's ablations."""
+        earlier = {entry.name: entry for entry in self.lineup.entries if entry.role == "ablation"}
+        self.lineup.set_ablations(ablations)
+        now = {entry.name: vars(entry) for entry in self.lineup.entries}
+        self.engine.forget({name for name, entry in earlier.items() if vars(entry) != now.get(name)})
+
+    def rows(self) -> pd.DataFrame:
+        """The data that is used, in your own ids."""
+        return self.task.rows()
+
+    def split(self, protocol: str | None = None, held_out: str = "validation", repeat: int = 0) -> Split:
+        """The rows that a protocol trains on, and those that it holds out: for `validation`, or as the `test`."""
+        protocol = protocol or self.task.protocols[0]
+        for given, allowed in ((protocol, self.task.protocols), (held_out, ("validation", "test"))):
+            if given not in allowed:
+                raise InputError(f"This data has no split {given!r}. {choices(given, allowed)}")
+        return Split(self.task, protocol, held_out, repeat)
+
+    def build(self, model: str | type[Model], /, goal: str | None = None, **settings: Any) -> Estimator:
+        """An unfitted model with its default settings but for these. A ratings model may have either ``goal``."""
+        if not isinstance(model, str):
+            contract.check_definition(model, self.task.model_class)
+        entry = self.lineup.entry(model, goal) if isinstance(model, str) else Entry(model.__name__.lower(), model)
+        return Estimator(self.task, entry.name, entry.model, {**entry.overrides, **settings})
+
+    def run(self, protocol: str | None = None, recipe: str | None = None) -> Results:
+        """Tune and test every model. With no argument, also run the paper's sweeps and other experiments."""
+        for given, allowed in ((protocol, self.task.protocol_needs), (recipe, RECIPES)):
+            if given and given not in allowed:
+                raise InputError(f"There is no protocol or recipe {given!r}. {choices(given, allowed)}")
+        conditions = [("paper", RECIPES[0])] * bool(self.paper.recipe) + [(name, "tuned") for name in self.protocols]
+        for under in conditions:
+            if under[0] in self.protocols and protocol in (None, under[0]) and recipe in (None, under[1]):
+                entries = [entry for entry in self.entries if under[1] == "tuned" or entry.role in PUBLISHED_ROLES]
+                self.engine.test([self._checked(Subject(*under, entry)) for entry in entries])
+        for experiment in self.paper.experiments if protocol is recipe is None else ():
+            experiment(self)
+        return self.results
+
+    def tested(
+        self, model: str, protocol: str = "paper", recipe: str = "tuned", goal: str | None = None
+    ) -> Subject | None:
+        """The model under this protocol and recipe, if it has been tested there."""
+        subject = Subject(protocol, recipe, self.lineup.entry(model, goal)) if model in self.lineup.roles else None
+        return subject if subject and subject.label in self.engine.settings else None
+
+    def sweep(
+        self,
+        model: str,
+        values: Mapping[str, Sequence[Any]],
+        protocol: str = "paper",
+        recipe: str = "tuned",
+        *,
+        evaluate: Callable[..., pd.DataFrame] | None = None,
+        repeats: int | None = None,
+        revalidate: bool = False,
+    ) -> None:
+        """Test a model again with one setting changed at a time, as in ``sweep("dae", {"noise": [0, 0.5]})``.
+
+        Nothing is done unless the model has been tested under this protocol and recipe. Each point keeps the model's
+        epochs, unless it is to ``revalidate`` and pick its own. ``evaluate`` replaces the task's measures.
+        """
+        if not (subject := self.tested(model, protocol, recipe)):
+            return
+        points = {
+            f"{name}={value:g}" if isinstance(value, float) else f"{name}={value}": {name: value}
+            for name, listed in values.items()
+            for value in listed
+        }
+        self.engine.tune([subject])
+        measure = Measure(evaluate) if evaluate else None
+        if revalidate:
+            child = replace(subject.entry, inherits=model)
+            subjects = [Subject(protocol, recipe, child.overridden(point), name) for name, point in points.items()]
+            self.engine.test(subjects, measure)
+            return
+        fits = partial(self.engine.fits, subject, measure, repeats=repeats)
+        plan = {subject._replace(setting=name): fits(changes=point) for name, point in points.items()}
+        self.engine.record(self.engine.execute(plan, "sweep"))
+
+    def inspect(
+        self, subject: Subject | None, work: Callable[..., pd.DataFrame] | Measure, part: str = "test"
+    ) -> pd.DataFrame:
+        """The table that ``work(model, stage)`` makes of the first repeat of a ``tested`` model, or an empty one."""
+        if subject is None:
+            return pd.DataFrame()
+        fits = self.engine.fits(subject, work if isinstance(work, Measure) else Measure(work), part=part, repeats=1)
+        ((finished,),) = self.engine.execute({subject._replace(setting="inspection"): fits}, "a closer look").values()
+        return finished.table
+
+    def verdicts(self) -> pd.DataFrame:
+        """Each claim's verdict under each protocol and recipe."""
+        return self.results.table("claims").query("comparison == 'all'").reset_index(drop=True)
+
+    def fit(self, model: str) -> Recommender:
+        """The model with its tuned settings, refitted on all the data. It recommends in your own ids."""
+        subject = self._served(model)
+        return saved_models.opened(*self._refit(subject), subject.entry.model)
+
+    def save(self) -> list[str]:
+        """Write the result files and the saved models, and return their names."""
+        if not self.engine.settings:
+            raise InputError("There is nothing to save yet. Call run first.")
+        tables = {name: self.results.table(name) for name in (*result_files.TABLES, *self.paper.tables)}
+        served = {name: self._served(name) for name in self._to_save(self.entries)}
+        files: dict[str, bytes] = {}
+        for name, subject in progress(served.items(), "Refitting on all the data", unit=" models"):
+            files |= dict(zip(model_files(name), self._refit(subject), strict=True))
+
+        # Validation figures compare only within one goal.
+        merits = {
+            name: (one.entry.model.goal == self.task.served_goal, self.engine.tuning[one.label].best["validation"])
+            for name, one in served.items()
+        }
+        saved = {"saved_models": list(served), "by_validation": sorted(served, key=merits.__getitem__, reverse=True)}
+        units = self.engine.units.table(self.task.unit_ids())
+        return result_files.write_run(self.folder, self.results.manifest | saved, tables, units, files)
+
+    def _asked_protocols(self) -> list[str]:
+        known, names = list(self.paper.task.protocol_needs), parse_names(self.parameters.protocols) or [""]
+        if unknown := [name for name in names if name not in ("all", *known)]:
+            raise InputError(f"There is no protocol {unknown[0]!r}. {choices(unknown[0], ['all', *known])}")
+        return known if "all" in names else names
+
+    def _checked(self, subject: Subject) -> Subject:
+        """A model from outside is put through the contract once, before any time is spent on it."""
+        model, engine = subject.entry.model, self.engine
+        if not is_ours(model):
+            measure = Measure(partial(contract.check_training, self.task.score_rows), trains=True)
+            choice = Choice({**model.first_trial, **subject.entry.overrides}, {})
+            problem = self.task.problem(self.task.tuned_under.get(subject.protocol, subject.protocol), "validation")
+            engine.run_here(model, deepcopy(problem), measure, choice)
+        return subject
+
+    def _to_save(self, entries: Sequence[Entry]) -> list[str]:
+        """The paper's model, `recommended`, and whatever was asked for by name."""
+        wanted = [e.name for e in entries if e.role in ("paper", "recommended") or e.name in self.lineup.named]
+        return list(dict.fromkeys(wanted)) if self.parameters.save_models else []
+
+    def _served(self, model: str) -> Subject:
+        task, entry = self.task, self.lineup.entry(model, self.task.served_goal)
+        tuned = [task.tuned_under.get(name, name) for name in self.protocols]
+        subject = Subject(next((name for name in task.served_under if name in tuned), tuned[0]), "tuned", entry)
+        self.engine.tune([self._checked(subject)])
+        return subject
+
+    def _refit(self, subject: Subject) -> tuple[bytes, bytes]:
+        about = {"chapter": self.paper.name, "task": self.task.name, "model": subject.entry.name}
+        servable, choice = self.task.servable(subject.protocol), self.engine.choice(subject)
+        return saved_models.refit(
+            about, subject.entry.model, servable, choice, self.task.model_seed(0), self.task.device
+        )

@@ -1,0 +1,180 @@
+"""What the engine asks of a kind of problem: its data, its splits, its measures and how it is served."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, ClassVar, Generic, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from reprolib.models.base import Model
+from reprolib.models.recommender import Recommender
+from reprolib.models.state import State
+from reprolib.seeds import derive_seed
+from reprolib.study.dataset import Content, Dataset
+from reprolib.study.jobs import Choice, Measure, Problem, Validate
+from reprolib.study.parameters import Parameters
+
+
+class Headline(NamedTuple):
+    """A metric by which the best model is named."""
+
+    metric: str
+    baseline: str  # the simplest
+
+
+class Servable(NamedTuple):
+    """What a model is fitted on for serving, and what is saved with it."""
+
+    side: Any
+    training: Any
+    state: State  # from which the task's `Recommender` rebuilds those two
+    for_retraining: State | None = None  # the rest of them, for a model that has no state
+
+
+class Task(ABC, Generic[Content]):
+    """Reads, checks and splits the data as it is built, so that a mistake shows before any training."""
+
+    name: ClassVar[str]
+    parameters_class: ClassVar[type[Parameters]]
+    model_class: ClassVar[type[Model]]  # that every model of the task derives from
+    recommender_class: ClassVar[type[Recommender]]
+    headlines: ClassVar[Sequence[Headline]]
+    protocol_needs: ClassVar[Mapping[str, str]]  # every protocol, with what it needs of the data
+    real_data: ClassVar[str]  # the parameters that download some
+    # What validation picks besides a model's settings, each with its value where nothing has picked it.
+    picks: ClassVar[Mapping[str, Any]]
+    tuned_under: ClassVar[Mapping[str, str]] = {}  # protocols that take another's tuned settings
+    served_under: ClassVar[Sequence[str]] = (
+        "strict",
+        "paper",
+    )  # a saved model takes the settings of the first that ran
+    served_goal: ClassVar[str] = ""
+    split_parameters: ClassVar[Sequence[str]] = ()  # the manifest's entries that change the test units
+    resplits: ClassVar[bool] = False  # whether each repeat has a split of its own
+    check_every: ClassVar[int] = 1  # epochs between two looks at the validation data
+
+    used: Content  # the data, within the caps
+    protocols: list[str]  # that the data allows
+    epochs: int  # of a tuned model, at most
+    limits: dict[str, Any]  # the caps, for the manifest
+
+    def __init__(self, parameters: Any) -> None:
+        self.parameters, self.dataset, self.seed = parameters, self.read(parameters), parameters.seed
+        self.profile, self.device = parameters.profile_for(self.dataset.evidence), parameters.torch_device
+        self.budget = parameters.budget(self.profile)
+
+    @abstractmethod
+    def read(self, parameters: Any) -> Dataset[Content]:
+        """The data that the parameters name."""
+
+    @abstractmethod
+    def problem(self, protocol: str, part: str, repeat: int = 0) -> Problem:
+        """The side data and the stage that holds out this ``part``: `validation` or `test`."""
+
+    @abstractmethod
+    def validation(self, model: type[Model]) -> Validate:
+        """The function that gives a row of a learning curve, with the `validation` figure that tuning raises."""
+
+    @abstractmethod
+    def validation_metric(self, model: Any, stage: Any) -> str:
+        """The name of that figure."""
+
+    @abstractmethod
+    def evaluation(self, model: type[Model], picks: Mapping[str, Any], repeat: int) -> Callable[..., pd.DataFrame]:
+        """The function that measures a fitted model on a stage, unit by unit."""
+
+    @staticmethod
+    @abstractmethod
+    def score_rows(model: Any, stage: Any, rows: np.ndarray) -> np.ndarray:
+        """The model's scores for some held-out rows, checked for their shape."""
+
+    @abstractmethod
+    def servable(self, protocol: str, stage: Any = None) -> Servable:
+        """All the data as the protocol prepares it, or the training part of a ``stage``."""
+
+    @abstractmethod
+    def features(self) -> Mapping[str, Any]:
+        """Whether the data has each of the things that claims and entries may need."""
+
+    @abstractmethod
+    def counts(self, content: Content) -> dict[str, int]:
+        """The sizes of the data, by name."""
+
+    @abstractmethod
+    def unit_ids(self) -> pd.Series:
+        """The user's id for each test unit."""
+
+    @abstractmethod
+    def rows(self) -> pd.DataFrame:
+        """The data that is used, in the user's ids."""
+
+    @abstractmethod
+    def split_rows(self, stage: Any) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """A stage's training and held-out rows, in the user's ids."""
+
+    @abstractmethod
+    def data_facts(self) -> dict[str, Any]:
+        """What a reader should know of the data, besides its counts."""
+
+    @abstractmethod
+    def split_facts(self, protocol: str) -> dict[str, Any]:
+        """The sizes of a protocol's parts in its first repeat, or nothing where it has no parts of its own."""
+
+    def measure(self, protocol: str, model: type[Model], choice: Choice, repeat: int, is_alone: bool) -> Measure:
+        """How a model is tested. It ``is_alone`` if no other entry reports figures under its name."""
+        return Measure(self.evaluation(model, choice.picks, repeat))
+
+    def search_space(self, model: type[Model]) -> Any:
+        return model.suggest
+
+    def model_seed(self, repeat: int) -> int:
+        return derive_seed(self.seed, "model", repeat)
+
+    @property
+    def tuning_seed(self) -> int:
+        return derive_seed(self.seed, "tuning")
+
+    def repeats(self, protocol: str, recipe: str) -> int:
+        return self.budget.side_repeats if protocol == "cold" or recipe == "as-published" else self.budget.repeats
+
+    def available(self) -> set[str]:
+        """What the data has, of the things that claims, entries and protocols need."""
+        allowed = {self.protocol_needs[name] for name in self.protocols} - {""}
+        return allowed | {name for name, present in self.features().items() if present}
+
+    def lacks(self, protocol: str) -> set[str]:
+        """What this protocol does without, whatever the others have."""
+        return set()
+
+    def details(self) -> dict[str, Any]:
+        """More for the manifest's record of the data."""
+        return {}
+
+    def remarks(self) -> list[str]:
+        """Sentences for the note of each verdict."""
+        return []
+
+    @property
+    def is_capped(self) -> bool:
+        return self.used is not self.dataset.content
+
+    @property
+    def cap_in_words(self) -> str:
+        used, read = self.counts(self.used), self.counts(self.dataset.content)
+        return ", ".join(f"{used[kind]:,} of the {total:,} {kind}" for kind, total in read.items() if total)
+
+    @property
+    def evidence(self) -> str:
+        return "subset" if self.is_capped and self.dataset.evidence == "original" else self.dataset.evidence
+
+    def titles(self) -> pd.Series:
+        """Each item's title, or its id where it has none."""
+        items = self.used.items
+        return items.get("title", items["item_id"]).replace("", None).fillna(items["item_id"])
+
+    def with_ids(self, user: Any, item: Any, **columns: Any) -> pd.DataFrame:
+        """Rows of users and items as a table in the user's ids."""
+        users, items = self.used.users["user_id"], self.used.items
+        named = {name: items[name].array.take(item) for name in ("item_id", "title") if name in items}
+        return pd.DataFrame({"user_id": users.array.take(user), **named, **columns})

@@ -1,0 +1,33 @@
+"""The task's own parameters, and what each profile caps."""
+
+from typing import NamedTuple
+
+from pydantic import Field
+
+from reprolib.study.parameters import Parameters, Profile
+from reprolib.tasks.adoptions.simulator import Dials
+
+
+class Limits(NamedTuple):
+    users: int | None  # whose latest adoption makes rows
+    epochs: int  # of a tuned model
+
+
+LIMITS: dict[Profile, Limits] = {
+    "quick": Limits(1_200, 8),
+    "standard": Limits(6_500, 16),
+    "full": Limits(None, 40),
+}
+
+
+class AdoptionParameters(Parameters):
+    personal_effect: float = Field(Dials().personal_effect, ge=0, le=0.25, strict=True)
+    self_selection: float = Field(Dials().self_selection, ge=0, le=5, strict=True)
+    max_users: int = Field(0, ge=0, strict=True)  # 0 leaves it to the profile
+
+    @property
+    def dials(self) -> Dials:
+        return Dials(self.personal_effect, self.self_selection)
+
+    def profile_for(self, evidence: str) -> Profile:
+        return "standard" if (self.profile, self.data) == ("auto", "simulated") else super().profile_for(evidence)

@@ -1,0 +1,83 @@
+"""A saved model of adoptions: what is saved with it, and serving lists."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from scipy.special import expit
+
+from reprolib.data.adoptions import OUTCOMES, AdoptionSet
+from reprolib.errors import InputError
+from reprolib.models.recommender import Past, Recommender, Scored, newcomer_row
+from reprolib.models.state import State
+from reprolib.study.task import Servable
+from reprolib.tasks.adoptions.fields import Field, Fields, attributes, encode
+from reprolib.tasks.adoptions.model import AdoptionModel, Examples, Pairs, Training
+from reprolib.tasks.adoptions.splits import Stage
+from reprolib.tasks.adoptions.timeline import Timeline
+
+LOG_COLUMNS = ("item", "time")  # that a model's `load_state` is given
+
+
+def servable(data: AdoptionSet, stage: Stage, adoptions: pd.DataFrame, met: sparse.csr_array) -> Servable:
+    """``adoptions`` are those that histories are made of, and ``met`` marks what no list may hold."""
+    fields, (examples, log, item_rates), past = stage.fields, stage.training, Timeline(adoptions, "user")
+    users, now = np.arange(len(data.users)), np.full(len(data.users), np.inf)
+    described = {
+        kind: [field._asdict() | {"values": list(field.values)} for field in getattr(fields, kind)]
+        for kind in ("user", "item")
+    }
+    state = {
+        "users": data.users,
+        "items": data.items,
+        "fields": vars(fields) | described,
+        "log": {column: log[column].to_numpy() for column in LOG_COLUMNS},
+        "met": met,
+        "histories": past.latest("item", users, now, examples.pairs.history.shape[1], -1).astype(np.int32),
+        "last_outcomes": past.latest("outcome", users, now, 1, np.nan)[:, 0],
+    }
+    whole = {"log": {column: log[column].to_numpy() for column in log}, "examples": examples, "item_rates": item_rates}
+    return Servable(fields, stage.training, state, whole)
+
+
+class AdoptionRecommender(Recommender):
+    """A score is the chance of adoption, times that of success where there were outcomes."""
+
+    _kind: type[AdoptionModel]
+
+    def restore(self, state: State) -> None:
+        log, (pairs, *labels) = pd.DataFrame(state["log"]), state.get("examples", [None])
+        self._joined = np.bincount(log["item"], None, len(self.items))
+        described = {
+            kind: [Field(**field | {"values": pd.Index(field["values"], str)}) for field in state["fields"][kind]]
+            for kind in ("user", "item")
+        }
+        self._fields = Fields(**state["fields"] | described)
+        training = Training(pairs and Examples(Pairs(*pairs), *labels), log, state.get("item_rates"))  # type: ignore[arg-type]
+        self._scorer = self._kind.from_state(state, self._fields, training)
+        # One more row is a newcomer's.
+        self._scorer.side = self._fields = replace(
+            self._fields, user_codes=np.pad(self._fields.user_codes, [(0, 1), (0, 0)])
+        )
+
+    def score_known(self, query: str) -> Scored:
+        user, state = self.user_row(query), self._state
+        return self._scores(user, state["histories"][user], state["last_outcomes"][user], state["met"][[user]].indices)
+
+    def score_new(self, history: list[Past], features: dict[str, str]) -> Scored:
+        row = newcomer_row(self.users, features)
+        outcomes = [(past.rating or "").lower() for past in history]
+        if unclear := [outcome for outcome in outcomes if outcome not in OUTCOMES]:
+            raise InputError(f"The outcome {unclear[0]!r} is neither true, false nor blank.")
+        self._fields.user_codes[-1] = encode(self._fields.user, attributes(row))
+        items, width = [past.item for past in history], self._state["histories"].shape[1]
+        backward = np.array([*items[::-1], *[-1] * width][:width])
+        return self._scores(len(self.users), backward, OUTCOMES[outcomes[-1]] if history else np.nan, items)
+
+    def _scores(self, user: int, history: np.ndarray, last_outcome: float, seen: np.ndarray | list[int]) -> Scored:
+        items = np.arange(len(self.items))
+        users, now, outcomes = (np.full(len(items), value) for value in (user, np.inf, last_outcome))
+        codes = self._fields.codes(users, items, outcomes, self._joined)
+        logits = self._scorer.score(Pairs(users, items, now, self._joined, codes, np.tile(history, (len(items), 1))))
+        return Scored(expit(logits.adoption) * (1 if logits.success is None else expit(logits.success)), seen)

@@ -1,0 +1,78 @@
+"""What is measured of a model, on validation links and on test links."""
+
+from collections.abc import Callable, Mapping
+
+import numpy as np
+import pandas as pd
+
+from reprolib.metrics import binary, ranking
+from reprolib.metrics.units import by_unit
+from reprolib.seeds import generator
+from reprolib.tasks.links.graph import Graph
+from reprolib.tasks.links.model import LinkModel
+from reprolib.tasks.links.products import Products
+from reprolib.tasks.links.splits import Stage
+
+Score = Callable[[np.ndarray, np.ndarray], np.ndarray]
+
+
+def validate(
+    model: LinkModel, stage: Stage, epoch: int, loss: float, threshold: float | None = None
+) -> dict[str, float]:
+    """Accuracy at the given or the best threshold, or AUC where negatives are matched. A diverged epoch scores 0."""
+    query, candidate, label = stage.pairs
+    scores = model.score(query, candidate)
+    threshold = binary.best_threshold(label, scores) if threshold is None else threshold
+    values = binary.auc(label, scores) if stage.training.matched else binary.accuracy(label, scores, threshold)
+    return {"loss": loss, "validation": 0.0 if np.isinf(loss) else values.mean(), "threshold": threshold}
+
+
+def evaluate(model: LinkModel, stage: Stage, threshold: float, queries: int, seed: int) -> pd.DataFrame:
+    """Every metric for each query product. Under matched negatives, ``queries`` of them rank the whole catalogue."""
+    (query, candidate, label), products = stage.pairs, model.side
+    scores = model.score(query, candidate)
+    slices = {"": np.ones(len(label), dtype=bool), "cross-category": products.cross_category(query, candidate)}
+    if products.rated is not None:
+        slices["rated"] = products.rated[candidate]
+    tables = [by_query({"acc": binary.accuracy(label, scores, threshold)}, query)]
+    for name, rows in slices.items():
+        if label[rows].any() and not label[rows].all():
+            tables.append(by_query({"auc": binary.auc(label[rows], scores[rows])}, query[rows], slice=name))
+    if stage.training.matched:
+        ranks = _rank_catalogue(model.score, stage, products, queries, seed)
+    else:
+        ranks = {"": ranking.ranks_in_lists(query, label, scores)}
+    tables += [by_query(_top_k(found), np.unique(found.query), slice=name) for name, found in ranks.items()]
+    return pd.concat(tables, ignore_index=True).astype(dict.fromkeys(("setting", "slice", "metric"), "category"))
+
+
+def by_query(figures: Mapping[str, np.ndarray], query: np.ndarray, **labels: str) -> pd.DataFrame:
+    """Each query's mean values, in single precision because a large catalogue has millions."""
+    return by_unit(figures, query, **labels).astype({"unit": "int32", "value": "float32", "weight": "int32"})
+
+
+def score_catalogue(score: Score, query: int, training: Graph) -> tuple[np.ndarray, np.ndarray]:
+    """Every product's score, and whether it may be recommended: the query and its training links may not."""
+    everything = np.arange(len(training.known))
+    queries = np.full(len(everything), query)
+    return score(queries, everything), ~training.rules_out(queries, everything)
+
+
+def _top_k(ranks: ranking.Ranks) -> dict[str, np.ndarray]:
+    precisions = {f"precision@{k}": ranking.precision(ranks, k) for k in (5, 10)}
+    return precisions | {"recall@10": ranking.recall(ranks, 10), "ndcg@10": ranking.ndcg(ranks, 10)}
+
+
+def _rank_catalogue(
+    score: Score, stage: Stage, products: Products, queries: int, seed: int
+) -> dict[str, ranking.Ranks]:
+    sources, targets = stage.held_out.T
+    found: dict[str, list[ranking.Ranks]] = {"": [], "cross-category": []}
+    for query in generator(seed, "queries").permutation(np.unique(sources))[:queries]:
+        scores, allowed = score_catalogue(score, query, stage.training)
+        relevant = targets[sources == query]
+        across = products.cross_category(query, np.arange(len(scores)))
+        for name, mask in (("", allowed), ("cross-category", allowed & across)):
+            if mask[relevant].any():
+                found[name].append(ranking.ranks_in_catalogue(query, relevant[mask[relevant]], scores, mask))
+    return {name: ranking.Ranks(*map(np.concatenate, zip(*rows, strict=True))) for name, rows in found.items() if rows}

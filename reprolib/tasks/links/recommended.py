@@ -1,0 +1,138 @@
+"""Our best model for the job: a small network over features of the graph and of the content."""
+
+from collections.abc import Iterator
+from functools import lru_cache, partial
+from typing import Any, NamedTuple
+
+import numpy as np
+import optuna
+import torch
+from sklearn.preprocessing import StandardScaler
+from torch import Tensor, nn
+from torch.nn import functional
+
+from reprolib.models.base import Settings
+from reprolib.models.state import State, with_weights
+from reprolib.nn.training import train
+from reprolib.tasks.links.baselines import CategoryPair
+from reprolib.tasks.links.features import Content, Features
+from reprolib.tasks.links.graph import Graph, Pairs, Unit
+from reprolib.tasks.links.model import LinkModel
+from reprolib.tasks.links.products import Products
+from reprolib.tasks.links.similarity import Similarity
+
+PARTS = 8  # one is hidden at a time
+NEGATIVES = 3
+BATCH_SIZE = 512
+# Matched negatives divide popularity out of the log-odds, which buries good candidates in a whole catalogue. On
+# validation data, putting half of it back kept nearly all the AUC and gained nearly all there was to gain in NDCG.
+POPULARITY_RESTORED = 0.5
+
+
+class Examples(NamedTuple):
+    features: np.ndarray
+    labels: np.ndarray
+    of_pairs: Features  # of the whole training graph, for scoring
+
+
+def hidden_links(graph: Graph, rng: np.random.Generator) -> Iterator[tuple[Graph, Pairs]]:
+    """Hide some training links, in both directions, and yield what is left with the hidden links and negatives.
+
+    The ranker learns only from pairs whose own link is missing from their features, as it is at test time. Hiding
+    whole products as well teaches it what to trust when one is new.
+    """
+    together: Unit = "pair" if graph.sets is None else "set"
+    plan: list[tuple[Unit, int]] = [(together, 3), ("product", 2)]
+    for unit, parts in plan:
+        order_seed = int(rng.integers(2**32))
+        for part in range(parts):
+            rest, hidden = graph.hold_out(unit, partial(_in_part, part, order_seed))
+            if len(hidden) and len(rest.links):
+                draws = [graph.with_negatives(hidden, rest, rng) for _ in range(NEGATIVES)]
+                pairs = Pairs(*map(np.concatenate, zip(*draws, strict=True)))
+                kept = ~pairs.label | (np.arange(len(pairs.label)) < len(draws[0].label))
+                if kept.any():
+                    yield rest, Pairs(*(column[kept] for column in pairs))
+
+
+def _in_part(part: int, seed: int, ids: np.ndarray) -> np.ndarray:
+    distinct, position = np.unique(ids, return_inverse=True)
+    return np.random.default_rng(seed).permutation(len(distinct))[position] % PARTS == part
+
+
+# No setting changes the features, so all trials share them.
+@lru_cache(maxsize=1)
+def examples(products: Products, graph: Graph, seed: int) -> Examples:
+    content = Content(products, graph.known, seed)
+    features, labels = [], []
+    for rest, pairs in hidden_links(graph, np.random.default_rng(seed)):
+        features.append(Features.of(products, content, rest, seed)(pairs.query, pairs.candidate))
+        labels.append(pairs.label)
+    return Examples(np.vstack(features), np.concatenate(labels), Features.of(products, content, graph, seed))
+
+
+def ranker(features: int, units: int) -> nn.Sequential:
+    layers = [nn.Linear(features, units), nn.ReLU(), nn.Linear(units, units), nn.ReLU(), nn.Linear(units, 1)]
+    return nn.Sequential(*layers, nn.Flatten(0))
+
+
+class Recommended(LinkModel):
+    is_inductive = True
+
+    class Config(Settings):
+        units: int = 64
+        passes: int = 8
+        learning_rate: float = 0.003
+        weight_decay: float = 0.1
+
+    @staticmethod
+    def suggest(trial: optuna.Trial) -> dict[str, Any]:
+        return {
+            "units": trial.suggest_categorical("units", [32, 64, 128]),
+            "passes": trial.suggest_int("passes", 2, 12),
+            "learning_rate": trial.suggest_float("rate", 1e-3, 1e-2, log=True),
+            "weight_decay": trial.suggest_float("weight_decay", 0.01, 1.0, log=True),
+        }
+
+    def train(self, data: Graph, epochs: int) -> Iterator[float]:
+        settings = self.settings
+        features, labels, self.features = examples(self.side, data, self.seed)
+        popularity = np.log(data.directed.sum(axis=0) + 0.5)
+        popularity[~data.known] = popularity[data.known].mean()
+        self.prior = POPULARITY_RESTORED * data.matched * popularity
+        self.scaler = StandardScaler().fit(features)
+        x, y = self._inputs(features), torch.as_tensor(labels, dtype=torch.float32, device=self.device)
+        torch.manual_seed(self.seed)
+        self.ranker = ranker(x.shape[1], settings.units).to(self.device)
+
+        def losses() -> Iterator[Tensor]:
+            for rows in torch.randperm(len(y)).split(min(BATCH_SIZE, len(y) // 32 + 1)):
+                yield functional.binary_cross_entropy_with_logits(self.ranker(x[rows]), y[rows], reduction="none")
+
+        optimiser = torch.optim.AdamW(
+            self.ranker.parameters(), settings.learning_rate, weight_decay=settings.weight_decay, fused=True
+        )
+        yield list(train(self.ranker, optimiser, losses, settings.passes, average=True))[-1]
+
+    @torch.no_grad()
+    def score(self, query: np.ndarray, candidate: np.ndarray) -> np.ndarray:
+        return self.ranker(self._inputs(self.features(query, candidate))).cpu().numpy() + self.prior[candidate]
+
+    def state(self) -> State:
+        features = {"counts": self.features.counts, "likeness": self.features.likeness, "own": self.features.own}
+        scaler = [self.scaler.mean_, self.scaler.scale_]
+        return {"network": self.ranker.state_dict(), "scaler": scaler, "prior": self.prior, "evidence": features}
+
+    def load_state(self, state: State, data: Graph) -> None:
+        products, saved, self.scaler = self.side, state["evidence"], StandardScaler()
+        self.scaler.mean_, self.scaler.scale_ = state["scaler"]
+        self.ranker = with_weights(ranker(len(self.scaler.mean_), self.settings.units), state["network"])
+        self.prior = np.pad(state["prior"], (0, len(products) - len(state["prior"])))
+        if len(products) > len(saved["own"]):  # a new product has to be compared with all the others
+            self.features = Features.of(products, Content(products, data.known, self.seed), data, self.seed)
+        else:
+            counts, likeness = ([Similarity(*pair) for pair in saved[part]] for part in ("counts", "likeness"))
+            self.features = Features(counts, likeness, saved["own"], CategoryPair(products).fit(data))
+
+    def _inputs(self, features: np.ndarray) -> Tensor:
+        return torch.as_tensor(self.scaler.transform(features), device=self.device)

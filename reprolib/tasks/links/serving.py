@@ -1,0 +1,79 @@
+"""A saved model of links, serving the complements of a product, a basket or a new product."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from reprolib.data.catalogue import item_table
+from reprolib.data.own_catalogue import product_row
+from reprolib.errors import InputError
+from reprolib.models.recommender import Past, Recommender, Scored, check_features, row_of, spelt_like, unrated
+from reprolib.models.state import State
+from reprolib.nn import encoders
+from reprolib.storage import user_path
+from reprolib.tasks.links.evaluation import score_catalogue
+from reprolib.tasks.links.graph import Graph
+from reprolib.tasks.links.model import LinkModel
+from reprolib.tasks.links.products import Products
+
+UNRATED_QUALITY = np.float32(0.5)
+
+
+class LinkRecommender(Recommender):
+    _kind: type[LinkModel]
+
+    def restore(self, state: State) -> None:
+        self._products = Products(
+            self.items, state["features"], state.get("token_ids"), state["quality"], state["rated"]
+        )
+        known = state.get("known", np.ones(len(self.items), dtype=bool))
+        self._graph = Graph(state["links"], known, state.get("matched", True), state.get("sets"))
+        self._scorer = self._kind.from_state(state, self._products, self._graph)
+
+    def item_row(self, item_id: str) -> int:
+        capped = f" The run's cap left {self._state['left_out']:,} products out; see max_products."
+        advice = " Describe a new product with --feature." + capped * bool(self._state["left_out"])
+        return row_of(self._item_ids, item_id, "product", advice)
+
+    def score_known(self, query: str) -> Scored:
+        return self._scores(self._scorer, self._graph, [self.item_row(query)])
+
+    def score_new(self, history: list[Past], features: dict[str, str]) -> Scored:
+        """A history is a basket. A new product joins the catalogue as under `cold`, with no link."""
+        basket = list(dict.fromkeys(unrated(history)))
+        if not features:
+            return self._scores(self._scorer, self._graph, basket)
+        products, graph = self._with_product(features), replace(self._graph, known=np.append(self._graph.known, False))
+        state = self._state | ({} if self._scorer.is_inductive else {"learned": None})
+        return self._scores(self._kind.from_state(state, products, graph), graph, [*basket, len(self.items)])
+
+    def _scores(self, scorer: LinkModel, graph: Graph, basket: list[int]) -> Scored:
+        scores, allowed = zip(*(score_catalogue(scorer.score, product, graph) for product in basket), strict=True)
+        return Scored(np.mean(scores, axis=0)[: len(self.items)], ~np.all(allowed, axis=0)[: len(self.items)])
+
+    def _with_product(self, features: dict[str, str]) -> Products:
+        known, state = self._products, self._state
+        tags = pd.Series(known.items["tags"].str.split("\t").explode().unique())
+        columns = [name for name in features if tags.str.startswith(f"{name} ").any()]
+        reads_words = "text" in known.features or self._scorer.reads_words
+        words = ["title", "description", "category", *columns] if reads_words else []
+        check_features(features, [*words, *["image"] * bool(state["image_encoder"])])
+        described = {
+            name: spelt_like(name, value, (tags == f"{name} {value}").any())
+            for name, value in features.items()
+            if name != "image"
+        }
+        item = item_table([product_row(described | {"item_id": ""})])
+        vectors = {name: np.full((1, values.shape[1]), np.nan, np.float32) for name, values in known.features.items()}
+        if "text" in vectors and item["text"].item():
+            vectors["text"] = encoders.encode_texts(list(item["text"]), state["text_encoder"], state["tokens"], "cpu")
+        if "image" in features:
+            vectors["image"] = encoders.encode_photos([user_path(features["image"])], state["image_encoder"], "cpu")
+        if any(vectors[name].shape[1] != values.shape[1] for name, values in known.features.items()):
+            raise InputError("The encoders are no longer those that this model was trained with.")
+        joined = {name: np.vstack([values, vectors[name]]) for name, values in known.features.items()}
+        products = Products(pd.concat([known.items, item], ignore_index=True), joined, None, None, None)
+        if known.quality is None or known.rated is None:
+            return products
+        return replace(products, quality=np.append(known.quality, UNRATED_QUALITY), rated=np.append(known.rated, False))

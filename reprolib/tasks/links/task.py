@@ -1,0 +1,175 @@
+"""The links task, as the engine sees it."""
+
+from collections.abc import Callable, Mapping
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+
+from reprolib.data.catalogue import Catalogue
+from reprolib.errors import InputError
+from reprolib.seeds import derive_seed
+from reprolib.study.contract import checked_scores
+from reprolib.study.dataset import Dataset
+from reprolib.study.jobs import Problem, Validate
+from reprolib.study.task import Headline, Servable, Task
+from reprolib.tasks.links import datasets, evaluation
+from reprolib.tasks.links.encoding import encode
+from reprolib.tasks.links.graph import Graph
+from reprolib.tasks.links.model import LinkModel
+from reprolib.tasks.links.parameters import LIMITS, SERVED_PRODUCTS, LinkParameters
+from reprolib.tasks.links.products import Products
+from reprolib.tasks.links.serving import LinkRecommender
+from reprolib.tasks.links.splits import Split, Stage, split
+
+
+class LinksTask(Task[Catalogue]):
+    """Each repeat has a fold of its own. Texts and images are encoded when they are first needed."""
+
+    name = "links"
+    parameters_class, model_class, recommender_class = LinkParameters, LinkModel, LinkRecommender
+    headlines = (Headline("ndcg@10", "popularity"),)
+    protocol_needs: ClassVar = {"paper": "", "strict": "", "cold": ""}
+    real_data = "-p data amazon -p category clothing"
+    picks: ClassVar = {"epochs": 1, "threshold": 0.0}
+    tuned_under: ClassVar = {"cold": "strict"}
+    split_parameters = ("queries",)
+    resplits = True
+
+    def __init__(self, parameters: LinkParameters) -> None:
+        super().__init__(parameters)
+        caps, whole = LIMITS[self.profile], self.dataset.content
+        self.caps = caps._replace(
+            links=parameters.max_links or caps.links, products=parameters.max_products or caps.products
+        )
+        self.protocols, self.epochs, self.limits = list(self.protocol_needs), caps.tuned_epochs, self.caps._asdict()
+        if not len(whole.links):
+            dropped = "; ".join(f"{reason}: {count}" for reason, count in whole.dropped.items())
+            raise InputError(f"The data has no link between two of its products. Dropped: {dropped or 'nothing'}.")
+        self.used = datasets.dense_subset(whole, self.caps.links, self.caps.products, self.seed)
+        self._splits: dict[tuple[str, int], Split] = {}
+        for protocol in self.protocols:
+            for repeat in range(self.repeats(protocol, "tuned")):
+                self.split(protocol, repeat)  # too little data fails now, not hours in
+
+    @cached_property
+    def products(self) -> Products:
+        return encode(self.used, self.parameters, self.caps)
+
+    def split(self, protocol: str, repeat: int = 0) -> Split:
+        if (protocol, repeat) not in self._splits:
+            self._splits[protocol, repeat] = split(self.used, protocol, repeat, self.seed)
+        return self._splits[protocol, repeat]
+
+    def read(self, parameters: LinkParameters) -> Dataset[Catalogue]:
+        return datasets.load(parameters)
+
+    def problem(self, protocol: str, part: str, repeat: int = 0) -> Problem:
+        return Problem(self.products, getattr(self.split(protocol, repeat), part))
+
+    def validation(self, model: type) -> Validate:
+        return evaluation.validate
+
+    def validation_metric(self, model: LinkModel, stage: Stage) -> str:
+        return "auc" if stage.training.matched else "acc"
+
+    def evaluation(self, model: type, picks: Mapping[str, Any], repeat: int) -> Callable[..., pd.DataFrame]:
+        seed = derive_seed(self.seed, "measure", repeat)
+        return partial(evaluation.evaluate, threshold=picks["threshold"], queries=self.caps.queries, seed=seed)
+
+    @staticmethod
+    def score_rows(model: LinkModel, stage: Stage, rows: np.ndarray) -> np.ndarray:
+        scores = model.score(stage.pairs.query[rows], stage.pairs.candidate[rows])
+        return checked_scores(model, "score", scores, rows.shape, "one score for each pair")
+
+    def servable(self, protocol: str, stage: Stage | None = None) -> Servable:
+        catalogue, products = (self.used, self.products) if stage else self._served
+        graph = stage.training if stage else Graph(catalogue.links, np.ones(len(products), bool), True, catalogue.sets)
+        state = {
+            "text_encoder": _findable(self.parameters.text_encoder),
+            "image_encoder": _findable(self.parameters.image_encoder) if catalogue.photos else None,
+            "tokens": self.caps.tokens,
+            "left_out": len(self.dataset.content.items) - len(catalogue.items),
+            **{name: getattr(products, name) for name in ("items", "features", "quality", "rated")},
+            **{name: getattr(graph, name) for name in ("links", "known", "matched", "sets")},
+        }
+        return Servable(products, graph, state | {"token_ids": products.tokens})
+
+    def features(self) -> Mapping[str, Any]:
+        extras = {"ratings": self.products.quality is not None, "categories": self.products.category.max() > 0}
+        return dict.fromkeys(self.products.features, True) | extras
+
+    def remarks(self) -> list[str]:
+        return [] if "image" in self.available() else ["Text only: this data has no images."]
+
+    def counts(self, content: Catalogue) -> dict[str, int]:
+        return {
+            "products": len(content.items),
+            "links": len(content.links),
+            "sets": 0 if content.sets is None else len(set(content.sets[:, 0])),
+            "ratings": 0 if content.ratings is None else int(content.ratings["count"].sum()),
+        }
+
+    def unit_ids(self) -> pd.Series:
+        return self.used.items["item_id"]
+
+    def titles(self) -> pd.Series:
+        items = self.used.items
+        return (
+            items["title"].replace("", None).fillna(items["text"].replace("", None)).str[:70].fillna(items["item_id"])
+        )
+
+    def rows(self) -> pd.DataFrame:
+        return self._pairs(*self.used.links.T)
+
+    def split_rows(self, stage: Stage) -> tuple[pd.DataFrame, pd.DataFrame]:
+        return self._pairs(*stage.training.links.T), self._pairs(*stage.pairs[:2]).assign(linked=stage.pairs.label)
+
+    def data_facts(self) -> dict[str, Any]:
+        catalogue, products, (query, candidate) = self.used, self.products, self.used.links.T
+        graph, images = Graph(catalogue.links, np.ones(len(products), bool), False), products.features.get("image")
+        return {
+            "products with a link": len(np.unique(catalogue.links)),
+            "products with a title": (catalogue.items["title"] != "").sum(),
+            "products with an image": 0 if images is None else (~np.isnan(images[:, 0])).sum(),
+            "products with a rating": 0 if products.rated is None else products.rated.sum(),
+            "links that also appear reversed": graph.rules_out(candidate, query).mean(),
+            "links across categories": products.cross_category(query, candidate).mean(),
+            **{f"{name} features": values.shape[1] for name, values in products.features.items()},
+        }
+
+    def split_facts(self, protocol: str) -> dict[str, Any]:
+        validation, test = self.split(protocol).validation, self.split(protocol).test
+        return {
+            "training links": len(validation.training.links),
+            "validation links": validation.pairs.label.sum(),
+            "test links": test.pairs.label.sum(),
+            "test links without a negative": len(test.held_out) - test.pairs.label.sum(),
+            "test links known in reverse": (test.training.undirected[tuple(test.held_out.T)] > 0).mean(),
+        }
+
+    @cached_property
+    def _served(self) -> tuple[Catalogue, Products]:
+        limit = SERVED_PRODUCTS[self.profile]
+        catalogue = datasets.dense_subset(
+            self.dataset.content, None, limit and max(limit, self.parameters.max_products), self.seed
+        )
+        return catalogue, self.products if catalogue is self.used else encode(catalogue, self.parameters, self.caps)
+
+    def _pairs(self, source: np.ndarray, target: np.ndarray) -> pd.DataFrame:
+        ids, titles = self.unit_ids().array, self.titles().array
+        ends = {"source": source, "target": target}
+        return pd.DataFrame(
+            {
+                f"{end}{kind}": names.take(rows)
+                for end, rows in ends.items()
+                for kind, names in (("", ids), ("_title", titles))
+            }
+        )
+
+
+def _findable(encoder: str) -> str:
+    """The encoder's name as it can be found from any working folder."""
+    return str(Path(encoder).resolve()) if Path(encoder).is_dir() else encoder

@@ -1,0 +1,110 @@
+"""What the recommended ranker knows of a user and an item."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from scipy import sparse
+
+from reprolib.models.base import Model
+from reprolib.models.state import State
+from reprolib.tasks.ratings.data import Ratings
+from reprolib.tasks.ratings.knn import Bias
+from reprolib.tasks.ratings.rankers import Ials, ease_weights, gram, most_rated, times
+from reprolib.tasks.ratings.side_features import Side
+
+PENALTY = 400.0
+STRETCHES = (10, 30)  # numbers of consecutive ratings
+PERIODS = 128  # of equally many ratings
+RECENT_SHARE = 0.1
+MEMORY = 20  # a rating this many before a user's last counts 1 / e in their recent history
+STORED = ("kept", "of_items", "centre", "lift", "edges", "in_period")
+ALS: dict[str, Any] = {"factors": 64, "penalty": 40.0, "confidence": 3.0, "irrelevant": 0.7}
+
+
+def positions(data: Ratings) -> np.ndarray:
+    """How many of the same user's ratings came after each. Equal times are ordered at random, not by id."""
+    assert data.time is not None
+    order = np.lexsort((np.random.default_rng(0).random(len(data)), -data.time, data.user))
+    after = np.empty(len(data), dtype=int)
+    after[order] = np.arange(len(data)) - (data.user_counts.cumsum() - data.user_counts)[data.user]
+    return after
+
+
+def stretches(data: Ratings, length: int) -> sparse.csr_array:
+    """A row for each run of a user's consecutive ratings. Runs overlap by half."""
+    after, parts = positions(data), []
+    for shift in (0, length // 2):
+        row = np.unique(data.user.astype(int) * len(data) + (after + shift) // length, return_inverse=True)[1]
+        shape = (row.max() + 1, data.shape[1])
+        parts.append(sparse.csr_array((np.ones(len(data), dtype=np.float32), (row, data.item)), shape))
+    return sparse.vstack(parts, format="csr")
+
+
+class Features(Model[Side, Ratings]):
+    """Several linear models and counts, which describe a user's candidates."""
+
+    edges: Any = None  # of the periods, where there are times
+    in_period: Any = None
+
+    def learn(self, data: Ratings) -> None:
+        side, self.kept = self.side, most_rated(data)
+        self.als = Ials(side, seed=self.seed, **ALS).fit(data)
+        baskets = [data.matrix(), *(stretches(data, length) for length in STRETCHES if data.time is not None)]
+        self.linear = [ease_weights(gram(rows[:, self.kept]), PENALTY) for rows in baskets]
+        relevant, quality = data.interactions(0.0), Bias(side).fit(data).of_item
+        self.of_items = [np.log1p(relevant.sum(axis=0)), np.log1p(data.item_counts), quality / (quality.std() or 1)]
+        self.centre = side.users[data.user_counts > 0].mean(axis=0)
+        # How much likelier each item is among users with each side feature.
+        self.lift = (relevant.T @ (side.users - self.centre)).T / (relevant.sum(axis=0) + 20).astype(np.float32)
+        if data.time is not None:
+            self.edges = np.quantile(data.time, np.arange(1, PERIODS) / PERIODS)
+            self.in_period = self._by_period(data.item, data.shape[1], data.time).T.toarray(order="C")
+            self.of_items.append(np.log1p(self.in_period[-round(RECENT_SHARE * PERIODS) :].sum(axis=0)))
+        self._read(data)
+
+    def fold_in(self, data: Ratings) -> None:
+        self.als.fold_in(data)
+        self._read(data)
+
+    def state(self) -> State:
+        return {"evidence": {name: getattr(self, name) for name in STORED}, "linear": self.linear} | self.als.state()
+
+    def load_state(self, state: State, data: Ratings) -> None:
+        super().load_state(state["evidence"], data)
+        self.linear, self.als = list(map(torch.as_tensor, state["linear"])), Ials(self.side, seed=self.seed, **ALS)
+        self.als.load_state(state, data)
+        self.fold_in(data)
+
+    def __call__(self, users: np.ndarray) -> list[np.ndarray]:
+        """Arrays of shape (users, kept items), or that broadcast to it. The first is a ranking in its own right."""
+        counts = self.data.user_counts[users, None]
+        scores = [times(self.history[users], weights) for weights in self.linear]
+        scores.append(self.als.score_all(users)[:, self.kept])
+        if self.data.time is not None:
+            scores.append(times(self.recent[users], self.linear[1]))
+        scores = [values / (values.std(axis=1, keepdims=True) + 1e-6) for values in scores]
+        of_items = [values[None, self.kept].astype(np.float32) for values in self.of_items]
+        # Popularity decides where a history is short.
+        first = sum(scores[: len(self.linear) + 1]) + of_items[0] * (0.1 + 5 / (1 + counts)).astype(np.float32)
+        features = [
+            first,
+            *scores,
+            *of_items,
+            np.log1p(counts),
+            (self.side.users[users] - self.centre) @ self.lift[:, self.kept],
+        ]
+        if self.data.time is not None:  # how often others rated the item while this user was rating
+            features.append(np.log1p(times(self.periods[users], torch.as_tensor(self.in_period[:, self.kept]))))
+        return features
+
+    def _read(self, data: Ratings) -> None:
+        self.data, self.history = data, data.interactions(0.5)[:, self.kept]
+        if data.time is not None:
+            self.recent = data.matrix(np.exp(-(positions(data) / MEMORY).clip(max=20)))[:, self.kept]
+            shares = (1 / data.user_counts.clip(1)).astype(np.float32)
+            self.periods = sparse.diags_array(shares) @ self._by_period(data.user, data.shape[0], data.time)
+
+    def _by_period(self, owner: np.ndarray, size: int, time: np.ndarray) -> sparse.csr_array:
+        ones = np.ones(len(owner), dtype=np.float32)
+        return sparse.csr_array((ones, (owner, self.edges.searchsorted(time))), (size, PERIODS))

@@ -1,0 +1,127 @@
+"""The recommended ranker."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+import optuna
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from reprolib.models.base import Settings
+from reprolib.models.state import State
+from reprolib.nn.reranker import RankingNetwork
+from reprolib.nn.sparse import blocks
+from reprolib.nn.training import train
+from reprolib.tasks.ratings.data import Ratings
+from reprolib.tasks.ratings.features import Features
+from reprolib.tasks.ratings.model import Ranker
+from reprolib.tasks.ratings.side_features import Side
+from reprolib.tasks.ratings.splits import hold_out
+
+CANDIDATES = 400
+HIDDEN_SHARE = 0.15  # of the training ratings, hidden from the features for the ranker to learn from
+EXAMPLE_USERS = 4_000
+THINNED_SHARE = 0.05  # of those users, who keep a few ratings or none, as newcomers have
+BATCH_USERS = 16
+
+
+class Examples(NamedTuple):
+    features: Tensor  # (users, candidates, features)
+    wanted: Tensor  # (users, candidates): 1 for a hidden relevant rating
+    allowed: Tensor  # false for what the user is known to have rated
+
+
+class Reranker(Ranker):
+    """A small network that reorders the best candidates of several linear models."""
+
+    class Config(Settings):
+        hidden: int = 32
+        learning_rate: float = 0.005
+        weight_decay: float = 0.01
+        passes: int = 4
+
+    @staticmethod
+    def suggest(trial: optuna.Trial) -> dict[str, Any]:
+        return {
+            "hidden": trial.suggest_categorical("hidden", [8, 16, 32, 48]),
+            "learning_rate": trial.suggest_float("rate", 0.002, 0.03, log=True),
+            "weight_decay": trial.suggest_float("weight_decay", 0.003, 1.0, log=True),
+            "passes": trial.suggest_int("passes", 3, 12, log=True),
+        }
+
+    def learn(self, data: Ratings) -> None:
+        examples, self.describe = _prepared(self.side, data, self.seed)
+        settings, (count, _, width) = self.settings, examples.features.shape
+        torch.manual_seed(self.seed)
+        self.network = RankingNetwork(examples.features.reshape(-1, width), settings.hidden)
+
+        def losses() -> Iterator[Tensor]:
+            for users in torch.randperm(count).split(BATCH_USERS):
+                features, wanted, allowed = (part[users] for part in examples)
+                chances = functional.log_softmax(self.network(features).masked_fill(~allowed, -1e4), dim=1)
+                yield -(chances * wanted).sum(dim=1) / wanted.sum(dim=1).sqrt()
+
+        optimiser = torch.optim.AdamW(
+            self.network.parameters(), settings.learning_rate, weight_decay=settings.weight_decay
+        )
+        list(train(self.network, optimiser, losses, settings.passes if count else 0, average=True))
+
+    def fold_in(self, data: Ratings) -> None:
+        _prepared.cache_clear()  # it is about to change
+        self.describe.fold_in(data)
+
+    def state(self) -> State:
+        return {"network": self.network.state()} | self.describe.state()
+
+    def load_state(self, state: State, data: Ratings) -> None:
+        self.network, self.describe = RankingNetwork.from_state(state["network"]), Features(self.side, seed=self.seed)
+        self.describe.load_state(state, data)
+
+    def score_all(self, users: np.ndarray) -> np.ndarray:
+        first, chosen, features, _ = _candidates(self.describe, users)
+        with torch.no_grad():
+            better = self.network(features).numpy()
+        # The candidates go above all other items, which keep their first order.
+        lifted = better - better.min(axis=1, keepdims=True) + first.max(axis=1, keepdims=True) + 1
+        scores = np.repeat(first.min(axis=1, keepdims=True) - 1, len(self.side.items), axis=1)
+        np.put_along_axis(first, chosen, lifted, axis=1)
+        scores[:, self.describe.kept] = first
+        return scores
+
+
+# The trials of a search differ only in what comes after this, so they share it.
+@lru_cache(maxsize=1)
+def _prepared(side: Side, data: Ratings, seed: int) -> tuple[Examples, Features]:
+    return _examples(side, data, seed), Features(side, seed=seed).fit(data)
+
+
+def _examples(side: Side, data: Ratings, seed: int) -> Examples:
+    rng = np.random.default_rng(seed)
+    shown, hidden = hold_out(data, HIDDEN_SHARE, rng)
+    if not len(shown):  # nearly all ratings share their time
+        shown, hidden = hold_out(replace(data, predicts_future=False), HIDDEN_SHARE, rng)
+    keeps = np.where(rng.random(data.shape[0]) < THINNED_SHARE, rng.integers(12, size=data.shape[0]) ** 2 / 6, np.inf)
+    thinned = shown[rng.random(len(shown)) * shown.user_counts[shown.user] < keeps[shown.user]]
+    describe, wanted = Features(side, seed=seed).fit(thinned if len(thinned) else shown), hidden.interactions(0.0)
+    users = np.sort(rng.permutation(np.flatnonzero(wanted.sum(axis=1)))[:EXAMPLE_USERS])
+    parts = []
+    for block in blocks(users, data.shape[1]) or [users]:
+        _, chosen, features, allowed = _candidates(describe, block)
+        hits = torch.as_tensor(np.take_along_axis(wanted[block][:, describe.kept].toarray(), chosen, axis=1))
+        parts.append([part[hits.any(dim=1)] for part in (features, hits, allowed)])
+    return Examples(*map(torch.cat, zip(*parts, strict=True)))
+
+
+def _candidates(describe: Features, users: np.ndarray) -> tuple[np.ndarray, np.ndarray, Tensor, Tensor]:
+    """The first scores, the best unrated columns by them, those columns' features, and which are in fact unrated."""
+    features = describe(users)
+    first, count = features[0], min(CANDIDATES, len(describe.kept))
+    unrated = describe.data.matrix()[users][:, describe.kept].toarray() == 0
+    chosen = np.where(unrated, first, -np.inf).argpartition(-count)[:, -count:]
+    picked = [np.take_along_axis(np.broadcast_to(values, first.shape), chosen, axis=1) for values in features]
+    stacked = torch.as_tensor(np.stack(picked, axis=2, dtype=np.float32))
+    return first, chosen, stacked, torch.as_tensor(np.take_along_axis(unrated, chosen, axis=1))

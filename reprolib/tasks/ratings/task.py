@@ -1,0 +1,178 @@
+"""The ratings task, as the engine sees it."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import fields, replace
+from functools import partial
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+
+from reprolib.data.attributes import ZIP_COLUMNS, regions
+from reprolib.data.ratings import RatingSet
+from reprolib.errors import InputError
+from reprolib.study.contract import checked_scores
+from reprolib.study.dataset import Dataset, whole_users
+from reprolib.study.jobs import Choice, Measure, Problem, Validate
+from reprolib.study.task import Headline, Servable, Task
+from reprolib.tasks.ratings import datasets, evaluation, splits
+from reprolib.tasks.ratings.data import Ratings
+from reprolib.tasks.ratings.model import RatingModel
+from reprolib.tasks.ratings.parameters import MAX_RATINGS, RatingParameters
+from reprolib.tasks.ratings.serving import RatingRecommender
+from reprolib.tasks.ratings.side_features import Side, side_features
+from reprolib.tasks.ratings.splits import Split, Stage
+
+SIDE = {"new-user": "features of users", "new-item": "features of items"}
+ANY_SIDE = "side features"
+LEAST_PER_USER = 20  # a user costs memory however few their ratings, so each counts as this many toward the cap
+
+
+class RatingsTask(Task[RatingSet]):
+    """Each protocol has one split. A paper with another protocol overrides ``make_split``."""
+
+    name = "ratings"
+    parameters_class, model_class, recommender_class = RatingParameters, RatingModel, RatingRecommender
+    headlines = (Headline("rmse", "bias"), Headline("recall@50", "popularity"))
+    protocol_needs: ClassVar[Mapping[str, str]] = {
+        "paper": "",
+        "strict": "timestamps with users who rate on both sides of a cut",
+        "cold": "enough users and items to hold some out",
+    }
+    real_data = "-p data ml-1m"
+    picks: ClassVar = {"iterations": 1}
+    tuned_under: ClassVar = {"cold": "paper"}
+    served_goal = "ranking"
+    split_parameters = ("relevant_from",)
+    check_every = 5
+    epochs = evaluation.ITERATIONS[-1]
+
+    def __init__(self, parameters: RatingParameters) -> None:
+        super().__init__(parameters)
+        whole, self.limits = self.dataset.content, {"ratings": parameters.max_ratings or MAX_RATINGS[self.profile]}
+        sizes = np.bincount(whole.ratings["user"]).clip(LEAST_PER_USER)
+        self.used = whole_users(whole, sizes, self.limits["ratings"], self.seed)
+        self.lowest, self.highest = lowest, highest = whole.ratings["rating"].agg(["min", "max"])
+        given = parameters.relevant_from
+        self.relevant_from = lowest + 0.75 * (highest - lowest) if given == "auto" else given  # 4 of 1 to 5
+        if self.relevant_from > highest:
+            raise InputError(f"relevant_from is {self.relevant_from:g}, but the highest rating is {highest:g}.")
+        self.ratings, self.side = splits.all_ratings(self.used), side_features(self.used)
+        self._splits: dict[tuple[str, int], Any] = {}
+        self.protocols = [protocol for protocol in self.protocol_needs if self.split(protocol)]
+        if lowest == highest:
+            raise InputError(f"Every rating is {lowest:g}, so there is nothing to predict.")
+
+    def make_split(self, protocol: str, repeat: int) -> Split | splits.ColdSplit | None:
+        """The protocol's split of ``self.ratings``, or None if the data does not allow it."""
+        if protocol == "paper":
+            return splits.random_split(self.ratings, self.seed)
+        if protocol == "strict":
+            return splits.strict_split(self.ratings, self.relevant_from)
+        return splits.cold_split(self.split("paper", repeat).test, self.seed)
+
+    def split(self, protocol: str, repeat: int = 0) -> Any:
+        if (key := (protocol, repeat * self.resplits)) not in self._splits:
+            self._splits[key] = self.make_split(*key)
+        return self._splits[key]
+
+    def read(self, parameters: RatingParameters) -> Dataset[RatingSet]:
+        return datasets.load(parameters)
+
+    def problem(self, protocol: str, part: str, repeat: int = 0) -> Problem:
+        split = self.split(protocol, repeat)
+        return Problem(self.side, split if protocol == "cold" else getattr(split, part))
+
+    def validation(self, model: type) -> Validate:
+        return evaluation.validate
+
+    def validation_metric(self, model: RatingModel, stage: Stage) -> str:
+        return evaluation.METRICS[model.goal]
+
+    def evaluation(self, model: Any, picks: Mapping[str, Any], repeat: int) -> Callable[..., pd.DataFrame]:
+        return evaluation.evaluate_ratings if model.goal == "rating" else evaluation.evaluate_lists
+
+    def measure(self, protocol: str, model: Any, choice: Choice, repeat: int, is_alone: bool) -> Measure:
+        if protocol == "cold":
+            return Measure(evaluation.evaluate_cold)
+        if model.goal == "rating":
+            return Measure(partial(evaluation.follow_ratings, iterations=choice.epochs, is_alone=is_alone), trains=True)
+        return Measure(evaluation.evaluate_lists)
+
+    @staticmethod
+    def score_rows(model: RatingModel, stage: Stage, rows: np.ndarray) -> np.ndarray:
+        users = np.unique(stage.held_out.user)[rows]
+        shape = len(users), stage.training.shape[1]
+        return checked_scores(
+            model, "score_all", model.score_all(users), shape, "a row for each user and a column for each item"
+        )
+
+    def servable(self, protocol: str, stage: Stage | None = None) -> Servable:
+        data, side, ratings = self.used, self.side, stage and stage.training
+        if not isinstance(ratings, Ratings):
+            data, known = self.dataset.content, side_features(self.dataset.content)
+            side, shape = (
+                Side(np.pad(known.users, [(0, 1), (0, 0)]), known.items),
+                (len(data.users) + 1, len(data.items)),
+            )
+            goal = {"relevant_from": float(self.relevant_from), "predicts_future": protocol == "strict"}
+            ratings = replace(splits.all_ratings(data), shape=shape, **goal)  # type: ignore[arg-type]
+        stored = {field.name: getattr(ratings, field.name) for field in fields(ratings)}
+        stored["relevant_from"] = max(stored["relevant_from"], float(self.lowest))  # JSON has no minus infinity
+        state = {"users": data.users, "items": data.items, "side": [side.users, side.items], "ratings": stored}
+        return Servable(side, ratings, state)
+
+    def features(self) -> Mapping[str, Any]:
+        sizes = self.side.users.size, self.side.items.size
+        return dict(zip(SIDE.values(), sizes, strict=True)) | {ANY_SIDE: any(sizes)}
+
+    def details(self) -> dict[str, Any]:
+        return {"relevant_from": self.relevant_from}
+
+    def counts(self, content: RatingSet) -> dict[str, int]:
+        return {"users": len(content.users), "items": len(content.items), "ratings": len(content.ratings)}
+
+    def unit_ids(self) -> pd.Series:
+        return pd.concat([self.used.users["user_id"], self.used.items["item_id"]], ignore_index=True)
+
+    def rows(self) -> pd.DataFrame:
+        return self._rows(self.ratings)
+
+    def split_rows(self, stage: Stage) -> tuple[pd.DataFrame, pd.DataFrame]:
+        if not isinstance(stage, Stage):
+            raise InputError("cold reveals its ratings step by step, so it has no single split. Use study.run('cold').")
+        return self._rows(stage.training), self._rows(stage.held_out)
+
+    def data_facts(self) -> dict[str, Any]:
+        users, side = self.used.users, self.side
+        return {
+            "scale": f"{self.lowest:g} to {self.highest:g}",
+            "relevant under strict": f"{self.relevant_from:g} or more",
+            "cells that are rated": len(self.ratings) / len(users) / len(self.used.items),
+            "features of a user; of an item": f"{side.users.shape[1]}; {side.items.shape[1]}",
+            **{
+                f"users whose {name} gives no region": (regions(users[name]) == "").sum()
+                for name in users
+                if name in ZIP_COLUMNS
+            },
+        }
+
+    def split_facts(self, protocol: str) -> dict[str, Any]:
+        if isinstance(split := self.split(protocol), splits.ColdSplit):
+            return {
+                "training ratings": len(split.training),
+                "new users": np.count_nonzero(split.new_users.user_counts),
+                "new items": np.count_nonzero(split.new_items.item_counts),
+                "ratings revealed of each, at most": max(split.revealed),
+            }
+        counted, apart = splits.returning(split.test)
+        return {
+            "training ratings": len(split.validation.training),
+            "validation ratings": len(split.validation.held_out),
+            "test ratings": len(counted),
+            "their users": np.count_nonzero(counted.user_counts),
+            "test ratings of new users, set apart": len(apart),
+        }
+
+    def _rows(self, ratings: Ratings) -> pd.DataFrame:
+        return self.with_ids(ratings.user, ratings.item, rating=ratings.rating)

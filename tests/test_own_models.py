@@ -1,0 +1,225 @@
+"""A researcher's model, from their file to a table and to lists."""
+
+import io
+import json
+import shutil
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.stats import ttest_rel
+from typer.testing import CliRunner
+
+import reprolib
+from reprolib import InputError, Results, Study
+from reprolib.cli import app
+from reprolib.models.user_code import import_class
+from reprolib.tasks.ratings import Ease, Ranker, Ratings
+from reprolib.tasks.ratings.side_features import Side
+from reprolib.testing import check_model
+
+EXAMPLES = Path(__file__).parents[1] / "examples"
+SMALL = {"data": "demo", "max_ratings": 4_000, "repeats": 2, "trials": 2, "jobs": 1}
+LOGGED = """
+import numpy as np
+from pathlib import Path
+from reprolib.tasks.ratings import Ranker
+
+Path("imported").touch()
+SIGN = 1
+
+class Mine(Ranker):
+    def learn(self, data):
+        with open("fits", "a") as log:
+            log.write("x")
+        self.counts = SIGN * data.item_counts
+
+    def score_all(self, users):
+        return np.tile(self.counts, (len(users), 1))
+"""
+
+
+def command(*arguments):
+    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+
+
+def finished(folder, **parameters):
+    study = Study("dae", **SMALL | parameters, results_dir=folder)
+    study.run()
+    study.save()
+    return study
+
+
+@pytest.fixture(autouse=True)
+def own_imports(monkeypatch):
+    monkeypatch.setattr(sys, "path", list(sys.path))
+
+
+@pytest.fixture(scope="module")
+def out(tmp_path_factory):
+    """The command's run of two of our models and the example's, in two processes."""
+    folder = tmp_path_factory.mktemp("own")
+    shutil.copy(EXAMPLES / "rp3beta.py", folder / "mine.py")
+    given = SMALL | {"jobs": 2, "models": f"ease,popularity,{folder}/mine.py:Rp3beta", "settings": "rp3beta.alpha=0.8"}
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("REPROLIB_CACHE", str(folder / "cache"))
+        pairs = (word for pair in (given | {"results_dir": folder / "out"}).items() for word in ("-p", *pair))
+        outcome = command("run", "dae", *pairs)
+    assert outcome.exit_code == 0 and "can test none of the paper's claims" in outcome.stdout, outcome.output
+    return folder / "out"
+
+
+def test_only_the_named_models_are_trained_and_the_manifest_says_how(out):
+    results = Results.read(out)
+    for table in ("metrics", "trials"):
+        assert set(results.table(table)["model"]) == {"ease", "popularity", "rp3beta"}
+    assert set(results.table("claims")["verdict"]) == {"untestable"} and set(results.table("metrics")["repeat"]) == {
+        0,
+        1,
+    }
+    tried = (
+        results.select("trials", model="rp3beta", setting=None, protocol="paper")["settings"].map(json.loads).tolist()
+    )
+    assert [one["alpha"] for one in tried] == [0.8, 0.8] and "beta" in tried[1]
+    assert results.manifest["parameters"]["models"] == "ease,popularity,mine.py:Rp3beta"
+    page = (out / "report.html").read_text(encoding="utf-8")
+    assert "Only these models run: popularity, ease, rp3beta" in page and "nan" not in page.split("base64")[0].lower()
+
+
+def test_compare_gives_the_paired_difference_of_the_units(out):
+    table = pd.read_csv(io.StringIO(command("compare", out, "--format", "csv", "--against", "popularity").stdout))
+    row = table.set_index("model").loc["rp3beta"]
+    units = pd.read_parquet(out / "units.parquet").query(
+        "protocol == 'strict' and metric == 'recall@50' and slice == ''"
+    )
+    by_user = units.query("repeat == 0").pivot(index="unit", columns="model", values="value")
+    expected = ttest_rel(by_user["rp3beta"], by_user["popularity"]).confidence_interval()
+    assert row[["difference_low", "difference_high"]].tolist() == pytest.approx(list(expected), rel=1e-4)
+    assert table["mean"].is_monotonic_decreasing and row["paired"]
+
+
+def test_compare_joins_folders_and_writes_each_format(out):
+    finished("a_b", models="ials", save_models=False)
+    text, markdown, latex = (
+        command("compare", out, "a_b", "--format", form).stdout for form in ("text", "markdown", "latex")
+    )
+    assert (
+        all(name in text for name in ("ials", "ease", "rp3beta", "recall@50 under strict")) and "unpaired" not in text
+    )
+    assert markdown.count("\n| ") == 4 and "\\toprule" in latex and latex.count("\\\\\n") == 5
+    Path("a_b/units.parquet").unlink()
+    assert "(unpaired)" in command("compare", out, "a_b", "--against", "ease").stdout
+    finished("c_d", models="ease", settings="ease.penalty=1", save_models=False)
+    assert "ease (c\\_d)" in command("compare", out, "c_d", "--format", "latex").stdout
+
+
+@pytest.mark.parametrize(
+    ("other", "options", "message"),
+    [
+        ({"seed": 1}, [], "do not share their data and splits"),
+        ({"max_ratings": 3_000}, [], "part of the data"),
+        ({"relevant_from": 3}, [], "relevant_from is 4.0 in one and 3.0 in the other"),
+        ({}, ["--metric", "recall@51"], "Did you mean 'recall@50'"),
+        ({}, ["--against", "svd"], "No model 'svd' has recall@50"),
+        ({}, ["nowhere"], "nowhere holds no results"),
+    ],
+)
+def test_compare_refuses_what_it_cannot_pair(out, other, options, message):
+    finished("other", models="popularity", save_models=False, **other)
+    outcome = command("compare", out, "other", *options)
+    assert outcome.exit_code == 1 and message in outcome.stderr
+
+
+def test_compare_reads_published_results_of_format_1():
+    table = reprolib.compare(str(EXAMPLES.parent / "book/results/dae/ml-100k"), protocol="paper", against="svd")
+    assert table["model"][0] == "recommended" and table["difference"][0] < 0 and not table["paired"][0]
+
+
+def test_every_named_model_is_served(out):
+    outcome = command("recommend", out, "--for", "1", "-k", 3)
+    assert len(outcome.stdout.splitlines()) == 4 and "These lists are from" in outcome.stderr
+    for model in ("ease", "popularity", f"{out.parent}/mine.py:Rp3beta"):
+        assert len(command("recommend", out, "--history", "1", "--model", model).stdout.splitlines()) == 11
+
+
+def test_a_file_is_cached_until_it_changes_and_runs_only_when_it_is_given():
+    def recall():
+        return (
+            finished("out", models="mine.py:Mine", protocols="paper").results.select(metric="recall@50")["mean"].item()
+        )
+
+    Path("mine.py").write_text(LOGGED)
+    first, fits = recall(), Path("fits").read_text()
+    Path("mine.py").write_text(LOGGED + "# a remark\n")
+    assert recall() == first and Path("fits").read_text() == fits
+    Path("mine.py").write_text(LOGGED.replace("SIGN = 1", "SIGN =-1"))
+    assert recall() < first - 0.1
+
+    Path("imported").unlink()
+    fits = Path("fits").read_text()
+    for model in (None, "mine"):
+        with pytest.raises(InputError, match=r"Give its file again, as in --model FILE\.py:Mine"):
+            reprolib.load("out", model)
+    assert not Path("imported").exists()
+    assert (reprolib.load("out", "mine.py:Mine").recommend("1")["score"] < 0).all()
+    assert Path("fits").read_text() == fits  # loading did not train it
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_a_cell_s_model_follows_the_cells_that_it_reads(jobs):
+    cells, study, found = {"__name__": "__main__"}, Study("dae", **SMALL | {"jobs": jobs}, models="popularity"), []
+    exec(LOGGED, cells)
+    study.add(cells["Mine"])
+    for sign in (1, -1):
+        cells["SIGN"] = sign
+        found.append(study.run("paper").select(metric="recall@50").set_index("model")["mean"])
+    assert found[0]["mine"] == found[0]["popularity"] > found[1]["mine"] + 0.1
+
+
+@pytest.mark.parametrize(
+    ("parameters", "message"),
+    [
+        ({"models": "eese"}, "Did you mean 'ease'"),
+        ({"models": "gone.py:Mine"}, "no file at gone.py"),
+        ({"models": "mine.py:Min"}, "no class 'Min'. Did you mean 'Mine'"),
+        ({"models": "bad.py:Mine"}, r"bad.py could not be imported in <module> \(bad.py, line 2\): NameError"),
+        ({"models": "no_such_module:Mine"}, "could not be imported: ModuleNotFoundError"),
+        ({"models": "pathlib:Path"}, "must be a subclass of"),
+        ({"models": ["all", Ease]}, "already a model named ease"),
+        ({"protocols": "strikt"}, "Did you mean 'strict'"),
+        ({"settings": "eas.penalty=1"}, "Did you mean 'ease'"),
+        ({"settings": "ease.penalti=1"}, "Did you mean 'penalty'"),
+        ({"settings": "ease.penalty=high"}, "penalty of Ease is wrong"),
+        ({"settings": "ease.penalty=1", "models": "svd"}, "which models leaves out"),
+    ],
+)
+def test_a_mistake_is_named_before_any_training(parameters, message):
+    Path("mine.py").write_text(LOGGED)
+    Path("bad.py").write_text("x = 1\nundefined\n")
+    with pytest.raises(InputError, match=message):
+        Study("dae", **SMALL | parameters)
+
+
+def test_a_model_that_breaks_the_contract_stops_the_run_before_the_others_train():
+    class Flat(Ranker):
+        def learn(self, data):
+            pass
+
+        def score_all(self, users):
+            return np.zeros(len(users))
+
+    study = Study("dae", **SMALL, models=["ease", Flat])
+    with pytest.raises(InputError, match="Flat breaks the contract: score_all must return a row for each user"):
+        study.run()
+    assert study.results.table("trials").empty
+
+
+def test_the_example_keeps_the_contract_and_equals_its_walk_by_hand():
+    model = import_class(f"{EXAMPLES}/rp3beta.py:Rp3beta")
+    check_model(model)
+    # User 0 rated items 0 and 1, and user 1 items 1 and 2. From user 0, a walk ends at item 2 with chance 1/8.
+    data = Ratings(np.array([0, 0, 1, 1]), np.array([0, 1, 1, 2], np.int32), np.ones(4), None, (2, 3))
+    fitted = model(Side(np.zeros((2, 0)), np.zeros((3, 0))), beta=1).fit(data)
+    assert fitted.score_all(np.array([0]))[0].tolist() == [3 / 8, 1 / 2 / 2, 1 / 8]
