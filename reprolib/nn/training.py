@@ -1,6 +1,8 @@
 """The one torch training loop."""
 
+import sys
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any, Protocol
 
 import torch
@@ -30,24 +32,24 @@ def train(
     network holds the mean of the epoch's weights whenever it is handed back. An epoch that diverges is undone, yields
     infinity and is the last.
     """
-    torch.set_flush_denormal(True)  # denormals slow Adam severalfold
     weights = [parameter.detach() for parameter in network.parameters()]
     latest, shown = _copy(weights), _copy(weights)
     for _ in range(epochs):
         _assign(weights, latest)
         means, totals, examples = _copy(weights), [], 0
         network.train()
-        for step, loss in enumerate(losses(), 1):
-            optimiser.zero_grad()
-            total = loss.sum()
-            total.backward()
-            optimiser.step()
-            totals.append(total.detach())
-            examples += len(loss)
-            if step % STEPS_BETWEEN_CHECKS == 0 and not total.isfinite():
-                break
-            if average:
-                torch._foreach_lerp_(means, weights, 1 / step)
+        with _flushing_denormals():
+            for step, loss in enumerate(losses(), 1):
+                optimiser.zero_grad()
+                total = loss.sum()
+                total.backward()
+                optimiser.step()
+                totals.append(total.detach())
+                examples += len(loss)
+                if step % STEPS_BETWEEN_CHECKS == 0 and not total.isfinite():
+                    break
+                if average:
+                    torch._foreach_lerp_(means, weights, 1 / step)
         network.eval()
         mean_loss = torch.stack(totals).sum().item() / examples
         if not (mean_loss < DIVERGED_LOSS and all(weight.isfinite().all() for weight in weights)):
@@ -76,6 +78,17 @@ def train_clipped(
     for loss in train(network, optimiser, losses, epochs, average=True):
         rates.step(loss)
         yield loss
+
+
+@contextmanager
+def _flushing_denormals() -> Iterator[None]:
+    """Denormals slow Adam severalfold. The switch holds for all of the thread's arithmetic, so it is put back."""
+    was_on = sys.float_info.min / 2 == 0
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(was_on)
 
 
 def _copy(weights: list[Tensor]) -> list[Tensor]:

@@ -1,4 +1,5 @@
 import math
+import sys
 
 import pytest
 import torch
@@ -25,3 +26,19 @@ def test_averaging_shows_the_mean_but_training_goes_on_from_the_last_step():
 
 def test_a_diverging_epoch_is_undone_and_ends_training():
     assert descend(6, 5, average=False) == [(pytest.approx(6.5), 25), (math.inf, 25)]
+
+
+@pytest.mark.parametrize("before", [False, True])
+def test_denormals_are_flushed_only_during_the_steps(before):
+    def is_flushing():
+        return sys.float_info.min / 2 == 0
+
+    def losses():
+        during.append(is_flushing())
+        yield network.weight[0] ** 2
+
+    network, during = torch.nn.Linear(1, 1), []
+    torch.set_flush_denormal(before)
+    between = [is_flushing() for _ in train(network, torch.optim.SGD(network.parameters(), 0.1), losses, 2)]
+    torch.set_flush_denormal(False)
+    assert (during, between) == ([True, True], [before, before])
