@@ -28,7 +28,7 @@ dependencies:
   - pytorch-cpu>=2.11
   - pyyaml>=6
   - safetensors>=0.5
-  - scikit-learn>=1.7
+  - scikit-learn>=1.7,<1.10
   - scipy>=1.14
   - seaborn>=0.13
   - tabulate>=0.9

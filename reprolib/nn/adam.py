@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 import torch
 from torch import Tensor
+from torch.optim.adamw import adamw
 
 
 class AdamW:
@@ -11,8 +12,9 @@ class AdamW:
 
     def __init__(self, weights: Iterable[Tensor], rate: float, decay: float, warm_up: int = 0) -> None:
         self.weights, self.rate, self.decay, self.warm_up = list(weights), rate, decay, warm_up
-        self.moments = [(torch.zeros_like(weight), torch.zeros_like(weight)) for weight in self.weights]
-        self.taken, self.count = 0, self.weights[0].new_zeros(())
+        # For each weight: the means of its gradients and of their squares, and its count of steps.
+        self.states = [(torch.zeros_like(one), torch.zeros_like(one), one.new_zeros(())) for one in self.weights]
+        self.taken = 0
 
     def zero_grad(self) -> None:
         for weight in self.weights:
@@ -21,12 +23,17 @@ class AdamW:
     def step(self) -> None:
         share = 1 - (1 - 1 / self.warm_up) * max(0, 1 - self.taken / self.warm_up) if self.warm_up else 1
         self.taken += 1
-        self.count.fill_(self.taken)
-        pairs = zip(self.weights, self.moments, strict=True)
-        used = [(weight.data, weight.grad, *moments) for weight, moments in pairs if weight.grad is not None]
-        weights, gradients, means, squares = zip(*used, strict=True)
-        torch._fused_adamw_(
-            *(weights, gradients, means, squares, (), (self.count,) * len(used)),
+        pairs = zip(self.weights, self.states, strict=True)
+        used = [(weight.data, weight.grad, *state) for weight, state in pairs if weight.grad is not None]
+        weights, gradients, means, squares, steps = map(list, zip(*used, strict=True))
+        adamw(
+            weights,
+            gradients,
+            means,
+            squares,
+            [],
+            steps,
+            fused=True,
             lr=self.rate * share,
             beta1=0.9,
             beta2=0.999,

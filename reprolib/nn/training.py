@@ -7,6 +7,7 @@ from typing import Any, Protocol
 
 import torch
 from torch import Tensor, nn
+from torch.optim.swa_utils import get_swa_multi_avg_fn
 
 DIVERGED_LOSS = 1e3
 STEPS_BETWEEN_CHECKS = 32
@@ -33,7 +34,7 @@ def train(
     infinity and is the last.
     """
     weights = [parameter.detach() for parameter in network.parameters()]
-    latest, shown = _copy(weights), _copy(weights)
+    latest, shown, update_means = _copy(weights), _copy(weights), get_swa_multi_avg_fn()
     for _ in range(epochs):
         _assign(weights, latest)
         means, totals, examples = _copy(weights), [], 0
@@ -49,7 +50,7 @@ def train(
                 if step % STEPS_BETWEEN_CHECKS == 0 and not total.isfinite():
                     break
                 if average:
-                    torch._foreach_lerp_(means, weights, 1 / step)
+                    update_means(means, weights, step - 1)
         network.eval()
         mean_loss = torch.stack(totals).sum().item() / examples
         if not (mean_loss < DIVERGED_LOSS and all(weight.isfinite().all() for weight in weights)):
