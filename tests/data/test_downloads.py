@@ -8,7 +8,7 @@ from reprolib.data import amazon
 from reprolib.data.downloads import download
 from reprolib.errors import InputError
 from reprolib.tasks.links import datasets, demo
-from reprolib.tasks.links.parameters import CprfaParameters
+from reprolib.tasks.links.parameters import LinkParameters
 
 
 @pytest.fixture
@@ -54,7 +54,7 @@ def test_official_files_are_fetched_once_and_then_found_by_auto(server, tmp_path
         server.files[f"/{folder}/{file.name.replace('Demo', 'Digital_Music')}"] = file.read_bytes()
     monkeypatch.setattr(amazon, "OFFICIAL_2014", server.url)
     for data in ("amazon", "amazon", "auto"):
-        dataset = datasets.load(CprfaParameters(data=data, category="music"))
+        dataset = datasets.load(LinkParameters(data=data, category="music"))
         assert (dataset.name, dataset.evidence, len(dataset.content.items)) == ("music", "original", 20)
         assert dataset.content.image_features and dataset.content.ratings is not None
     assert server.requests == 3

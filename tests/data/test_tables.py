@@ -11,11 +11,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from reprolib.chapters import part_of, typed_parameters
+from reprolib.cli.options import typed_parameters
 from reprolib.data.reading import Reading
 from reprolib.data.tables import Wanted, read_table
 from reprolib.errors import InputError
-from reprolib.registry import CHAPTERS
+from reprolib.registry import CHAPTERS, read_data
 
 WHEN = pd.to_datetime(["2024-01-31 14:00", "2024-02-01 09:30", "2024-02-02 00:00"])
 PAIRS = pd.DataFrame({"user_id": ["007", "7", "NA"], "item_id": [1, 2, 3_000_000_000]})
@@ -82,7 +82,7 @@ FORMS = {
 
 
 def load(chapter, data, **parameters):
-    return part_of(chapter, "datasets").load(typed_parameters(chapter, {"data": str(data), **parameters}.items()))
+    return read_data(chapter, typed_parameters(chapter, {"data": str(data), **parameters}.items()))
 
 
 def saved(chapter, folder, form):
