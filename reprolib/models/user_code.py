@@ -1,23 +1,28 @@
 """The user's own code: importing it, telling it from libraries, and saying where it failed."""
 
+import ast
 import hashlib
+import inspect
+import linecache
 import sys
 import sysconfig
 import traceback
 from collections.abc import Iterator
-from contextlib import contextmanager
-from importlib import import_module
+from contextlib import contextmanager, suppress
+from importlib import import_module, invalidate_caches
+from importlib.util import decode_source
 from pathlib import Path
-from types import ModuleType
+from types import FunctionType, ModuleType
 
 from reprolib.errors import InputError, choices
 
 PACKAGE = Path(__file__).parents[1]
 STANDARD_LIBRARY = sysconfig.get_path("stdlib")
+_neighbours: set[str] = set()  # the modules that users' files have imported from beside them
 
 
-def is_ours(definition: type) -> bool:
-    return definition.__module__.partition(".")[0] == "reprolib"
+def is_ours(definition: type | FunctionType) -> bool:
+    return (definition.__module__ or "").partition(".")[0] == "reprolib"
 
 
 def is_installed(file: str) -> bool:
@@ -32,10 +37,11 @@ def import_file(file: Path) -> ModuleType:
     path = file.resolve()
     module = ModuleType(f"_user_{hashlib.sha256(bytes(path)).hexdigest()[:12]}")
     module.__file__, sys.modules[module.__name__] = str(path), module
-    _search_also(path.parent)
-    with explained(f"{file} could not be imported"):
+    with _beside(path), explained(f"{file} could not be imported"):
         # Not importlib, whose compiled copy can outlive an edit that is made within the same second.
-        exec(compile(path.read_bytes(), path, "exec"), vars(module))
+        source = decode_source(path.read_bytes())
+        linecache.cache[str(path)] = len(source), None, source.splitlines(True), str(path)  # it may be edited later
+        exec(compile(source, path, "exec"), vars(module))
     return module
 
 
@@ -45,13 +51,29 @@ def import_class(given: str) -> type:
     if place.endswith(".py"):
         module = import_file(Path(place).expanduser())
     else:
-        _search_also(Path.cwd())
+        if str(Path.cwd()) not in sys.path:
+            sys.path.append(str(Path.cwd()))  # last, so that a file such as random.py hides nothing
         with explained(f"{place} could not be imported"):
             module = import_module(place)
     if not isinstance(found := getattr(module, name, None), type):
         own = [key for key, one in vars(module).items() if isinstance(one, type) and one.__module__ == module.__name__]
         raise InputError(f"{place} has no class {name!r}. {choices(name, own) if own else 'It defines none.'}")
     return found
+
+
+def method_digests(model: type) -> dict[str, str]:
+    """A digest of each method that the user wrote, without its comments, its docstring and its layout."""
+    digests = {}
+    for name, method in inspect.getmembers(model, inspect.isfunction):
+        if not (is_ours(method) or is_installed(inspect.unwrap(method).__code__.co_filename)):
+            with suppress(OSError, SyntaxError):  # code from a string has no source, and a lambda's may be partial
+                lines = inspect.getsource(method)
+                tree = ast.parse(f"if True:\n{lines}" if lines[0].isspace() else lines)
+                for node in ast.walk(tree):
+                    if isinstance(node, ast.FunctionDef) and ast.get_docstring(node):
+                        del node.body[0]
+                digests[name] = hashlib.sha256(ast.unparse(tree).encode()).hexdigest()[:12]
+    return digests
 
 
 @contextmanager
@@ -80,6 +102,19 @@ def explained(what: str) -> Iterator[None]:
         raise InputError(f"{what}{place}: {type(error).__name__}: {error}") from error
 
 
-def _search_also(folder: Path) -> None:
-    if str(folder) not in sys.path:
-        sys.path.append(str(folder))  # last, so that a file such as random.py hides nothing
+@contextmanager
+def _beside(file: Path) -> Iterator[None]:
+    """Imports find the files beside this one as they are now, and not those of the same names beside another."""
+    while _neighbours:
+        sys.modules.pop(_neighbours.pop(), None)
+    known, path, writes_none = set(sys.modules), list(sys.path), sys.dont_write_bytecode
+    sys.path[:], sys.dont_write_bytecode = [*filter(is_installed, path), str(file.parent), *path], True
+    invalidate_caches()
+    try:
+        yield
+    finally:
+        sys.path[:], sys.dont_write_bytecode = list(dict.fromkeys([*path, *sys.path])), writes_none
+        for name in sys.modules.keys() - known:
+            place, top = getattr(sys.modules[name], "__file__", None) or "", name.partition(".")[0]
+            if top != "reprolib" and place.startswith(str(file.parent / top)):
+                _neighbours.add(name)

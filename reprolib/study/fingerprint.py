@@ -6,15 +6,17 @@ count. Of an installed library only the name and version do.
 """
 
 import builtins
+import copyreg
 import dataclasses
 import dis
 import hashlib
+import random
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import cache, cached_property
 from importlib.util import find_spec
-from types import CodeType, FunctionType, ModuleType
+from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any, NamedTuple, get_args, get_origin
 
 import numpy as np
@@ -27,6 +29,8 @@ from reprolib.models.base import Model
 from reprolib.models.user_code import is_installed
 
 ATOMS = (type(None), bool, int, float, complex, str, bytes)
+# Libraries' own generators start anew in each process, and library objects such as `scipy.stats.norm` hold them.
+GLOBAL_GENERATORS = (np.random.rand.__self__, random.random.__self__, torch.default_generator)  # type: ignore[attr-defined]
 
 
 class Code(NamedTuple):
@@ -70,11 +74,13 @@ def _parts(value: Any, packages: set[str]) -> Iterator[Any]:
         yield from (value.fget, value.fset)
     elif isinstance(value, cached_property):
         yield value.func
-    elif callable(value) and hasattr(value, "__wrapped__"):
-        yield value.__wrapped__
     elif isinstance(value, staticmethod | classmethod):
         yield value.__func__
-    else:
+    elif isinstance(value, MethodType):
+        yield from (value.__func__, value.__self__)
+    elif callable(value) and hasattr(value, "__wrapped__"):
+        yield from (type(value), value.__wrapped__, *_members(value))
+    elif not any(value is generator for generator in GLOBAL_GENERATORS):
         yield type(value)
         yield from _contents(value)
 
@@ -86,12 +92,16 @@ def _contents(value: Any) -> Iterator[Any]:
         yield from sorted(map(fingerprint, value))
     elif isinstance(value, Mapping | pd.DataFrame):
         yield from value.items()
-    elif dataclasses.is_dataclass(value):  # by its fields, since it may also keep what it has computed from them
-        yield from (getattr(value, field.name, None) for field in dataclasses.fields(value))
+        yield getattr(value, "default_factory", None)
+    elif dataclasses.is_dataclass(value):
+        fields = {field.name: getattr(value, field.name, None) for field in dataclasses.fields(value)}
+        yield from (fields | dict(_members(value))).items()
     elif isinstance(value, BaseModel):
         yield from vars(value).items()
     elif sparse.issparse(value):
         yield from (value.shape, *(cells := value.tocoo()).coords, cells.data)
+    elif isinstance(value, torch.Tensor) and value.layout != torch.strided:
+        yield from (value.shape, (cells := value.to_sparse().coalesce()).indices(), cells.values())
     elif isinstance(value, pd.Series):
         yield from (value.index, value.to_numpy())
     elif isinstance(value, np.ndarray | np.generic | pd.Index | torch.Tensor):
@@ -99,9 +109,19 @@ def _contents(value: Any) -> Iterator[Any]:
         yield from (str(value.dtype), array.shape)
         yield array.tolist() if array.dtype == object else np.ascontiguousarray(array).ravel().view(np.uint8).data
     else:
-        with suppress(TypeError):  # a lock or an open file has no content
-            recipe = value.__reduce_ex__(4)
+        with suppress(TypeError, RuntimeError):  # a lock or an open file has no content
+            reduce = copyreg.dispatch_table.get(type(value))
+            recipe = reduce(value) if reduce else value.__reduce_ex__(4)
             yield recipe if isinstance(recipe, str) else [list(p) if isinstance(p, Iterator) else p for p in recipe]
+
+
+def _members(value: Any) -> list[tuple[str, Any]]:
+    """Its attributes, without Python's bookkeeping and what a cached property has computed from the others."""
+    return [
+        (name, member)
+        for name, member in getattr(value, "__dict__", {}).items()
+        if not name.startswith("__") and not isinstance(getattr(type(value), name, None), cached_property)
+    ]
 
 
 def _class_parts(kind: type, packages: set[str]) -> Iterator[Any]:
@@ -111,10 +131,12 @@ def _class_parts(kind: type, packages: set[str]) -> Iterator[Any]:
     if library := _library(kind.__module__, packages):
         yield library
         return
-    yield from kind.__bases__
+    yield from (type(kind), *kind.__bases__)
     own = dict(vars(kind))
     if issubclass(kind, BaseModel):
-        own |= {name: (field.default, field.default_factory) for name, field in kind.model_fields.items()}
+        for name, field in kind.model_fields.items():
+            own[name] = field.default, field.default_factory, field.annotation, field.metadata
+        own |= {name: (one.default, one.default_factory) for name, one in kind.__private_attributes__.items()}
     for name, member in own.items():
         # What else has such a name is Python's or a library's bookkeeping, some of which appears only later.
         if isinstance(member, FunctionType | staticmethod | classmethod) or not name.startswith(("__", "_abc_")):
@@ -123,15 +145,18 @@ def _class_parts(kind: type, packages: set[str]) -> Iterator[Any]:
 
 def _function_parts(function: FunctionType, packages: set[str]) -> Iterator[Any]:
     namespace = function.__globals__
+    used = [cell.cell_contents for cell in function.__closure__ or () if _is_filled(cell)]
     if library := _library(namespace.get("__name__", ""), packages):
         yield from (library, function.__qualname__, getattr(function, "__wrapped__", None))
-        if not function.__closure__:
-            return
-    used = [cell.cell_contents for cell in function.__closure__ or () if _is_filled(cell)]
-    if library:  # a decorator's wrapper holds the function that it wraps
-        yield from (one for one in used if isinstance(one, FunctionType))
+        if _library(function.__module__ or "", packages):
+            yield from (one for one in used if isinstance(one, FunctionType))
+        else:  # a library's decorator on code that counts, with its arguments or its `singledispatch` cases
+            yield from (*used, getattr(function, "registry", None))
         return
     code = _code(function.__code__)
+    yield from _members(function)
+    if "globals" in code.globals:
+        used += [one for name, one in namespace.items() if name[0] != "_" and type(one) in (FunctionType, type, *ATOMS)]
     # An annotation's class counts, because the function may call any of its methods.
     yield from (code.digest, function.__defaults__, function.__kwdefaults__, *function.__annotations__.values())
     used += [namespace.get(name, getattr(builtins, name, None)) for name in code.globals]
@@ -158,8 +183,7 @@ def _module_parts(module: ModuleType, packages: set[str]) -> Iterator[Any]:
     if library := _library(module.__name__, packages):
         yield from (module.__name__, library)
     elif module.__name__.partition(".")[0] != "reprolib":  # a user's code may pick from it by `getattr`
-        members = vars(module).items()
-        yield from ((name, one) for name, one in members if not (name.startswith("__") or isinstance(one, ModuleType)))
+        yield from ((name, one) for name, one in _members(module) if not isinstance(one, ModuleType))
 
 
 def _library(module: str, packages: set[str]) -> str:

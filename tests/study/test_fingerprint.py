@@ -1,5 +1,7 @@
 """Whatever code decides a result is in its key, and nothing else is."""
 
+import multiprocessing
+import random
 import subprocess
 import sys
 from importlib import invalidate_caches
@@ -10,6 +12,7 @@ import pandas as pd
 import pytest
 import torch
 from scipy import sparse
+from scipy.stats import norm
 
 from reprolib.models.user_code import import_class
 from reprolib.papers.cprfa import baselines
@@ -112,6 +115,52 @@ def test_a_cell_counts_with_the_values_that_other_cells_have_set():
         exec(cell, cells)
         seen.append(fingerprint(cells["A"]))
     assert seen[0] == seen[1] and len(set(seen)) == 3
+
+
+@pytest.mark.parametrize(
+    ("cell", "old", "new"),
+    [
+        ("import numpy as np\nF = np.log1p", "log1p", "sqrt"),
+        ("import re\nF = re.compile('a+')", "a+", "b+"),
+        ("from collections import defaultdict\nF = defaultdict(int)", "(int)", "(list)"),
+        ("import torch\nF = torch.eye(2).to_sparse()", "(2)", "(3)"),
+        ("def F(): ...\nF.scale = 2", "2", "3"),
+        ("def g(): return 2\ndef F(): return globals()['g']()", "2", "3"),
+        ("import torch\n@torch.autocast('cpu', enabled=True)\ndef F(): ...", "True", "False"),
+        ("from functools import *\n@singledispatch\ndef F(x): ...\nF.register(int, lambda x: 2)", "2", "3"),
+        ("import torch\nclass G:\n @torch.no_grad()\n def f(self): ...\ng = G()\ng.a = 2\nF = g.f", "2", "3"),
+        ("class G:\n def __call__(self): ...\nF = G()\nF.__wrapped__, F.scale = len, 2", "2", "3"),
+        ("from dataclasses import dataclass\n@dataclass\nclass G: ...\nF = G()\nF.scale = 2", "2", "3"),
+        ("class M(type): scale = 2\nclass F(metaclass=M): ...", "2", "3"),
+        ("from pydantic import *\nclass F(BaseModel): x: float = Field(1, le=2)", "2", "3"),
+        ("from pydantic import *\nclass G(BaseModel): x: int = 2\nclass F(BaseModel): g: G | None = None", "2", "3"),
+    ],
+)
+def test_whatever_a_model_reads_counts(cell, old, new):
+    def of_cell(text):
+        exec(f"{text}\ndef model(): return F", cells := {"__name__": "__main__"})
+        return fingerprint(cells["model"])
+
+    assert of_cell(cell) == of_cell(cell) != of_cell(cell.replace(old, new))
+
+
+def test_the_state_of_a_library_s_generator_does_not_count():
+    uses = norm, np.random.rand, random.shuffle, multiprocessing.Lock()
+    before = fingerprint(uses)
+    norm.rvs(), random.random()
+    assert fingerprint(uses) == before and fingerprint(np.random.default_rng(0)) != fingerprint(
+        np.random.default_rng(1)
+    )
+
+
+def test_each_file_gets_the_helper_that_lies_beside_it_now():
+    def size(folder, value):
+        Path(folder).mkdir(exist_ok=True)
+        Path(folder, "sizes.py").write_text(f"SIZE = {value}")
+        Path(folder, "m.py").write_text("from sizes import SIZE\nclass A:\n    size = SIZE")
+        return import_class(f"{folder}/m.py:A").size
+
+    assert [size("v1", 1), size("v2", 2), size("v1", 3)] == [1, 2, 3]
 
 
 def test_editing_one_model_changes_no_other(monkeypatch):
