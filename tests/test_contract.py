@@ -4,6 +4,7 @@ from functools import cache
 
 import numpy as np
 import pytest
+import torch
 
 from reprolib import InputError, Settings, Study
 from reprolib.registry import CHAPTERS, find_paper
@@ -63,6 +64,8 @@ BREACHES = {
     "suggest must be a static method": {"suggest": lambda self, trial: {}},
     "suggest must return a dict": {"suggest": staticmethod(lambda trial: None)},
     "Broken has no setting 'size'": {"suggest": staticmethod(lambda trial: {"size": 1})},
+    "must yield a float": {"train": lambda self, data, epochs: iter([torch.ones(())])},
+    "its __init__ must take": {"__init__": lambda self: None},
     "train must yield": {"train": lambda self, data, epochs: self.learn(data)},
     r"a row for each user .* \(5, \d+\), and returned \(\d+,\)": {"score_all": lambda self, users: self.counts},
     "returned a list": {"score_all": lambda self, users: [self.counts] * len(users)},

@@ -4,6 +4,7 @@ import io
 import json
 import shutil
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -16,8 +17,11 @@ import reprolib
 from reprolib import InputError, Results, Study
 from reprolib.cli import app
 from reprolib.models.user_code import import_class
+from reprolib.study.engine import Subject
+from reprolib.study.jobs import Choice
 from reprolib.tasks.ratings import Ease, Ranker, Ratings
 from reprolib.tasks.ratings.side_features import Side
+from reprolib.tasks.ratings.splits import random_split
 from reprolib.testing import check_model
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
@@ -85,6 +89,7 @@ def test_only_the_named_models_are_trained_and_the_manifest_says_how(out):
     assert [one["alpha"] for one in tried] == [0.8, 0.8] and "beta" in tried[1]
     assert results.manifest["parameters"]["models"] == "ease,popularity,mine.py:Rp3beta"
     page = (out / "report.html").read_text(encoding="utf-8")
+    assert "<h2>Ablations</h2>" in page and "dae-no-noise</code> sets" not in page
     assert "Only these models run: popularity, ease, rp3beta" in page and "nan" not in page.split("base64")[0].lower()
 
 
@@ -214,6 +219,112 @@ def test_a_model_that_breaks_the_contract_stops_the_run_before_the_others_train(
     with pytest.raises(InputError, match="Flat breaks the contract: score_all must return a row for each user"):
         study.run()
     assert study.results.table("trials").empty
+
+
+def test_a_saved_model_is_refused_to_code_that_has_changed():
+    Path("mine.py").write_text(
+        LOGGED.replace("        self.counts =", "        print('learning')\n        self.counts =")
+    )
+    finished("out", models="mine.py:Mine", protocols="paper")
+    arguments, text = ("recommend", "out", "--history", "1", "--model", "mine.py:Mine"), Path("mine.py").read_text()
+    Path("mine.py").write_text(text.replace("users):", 'users):  # a remark\n        "A docstring."'))
+    assert command(*arguments).stdout.count("\n") == 11
+    Path("mine.py").write_text(text.replace("return np", "return -np"))
+    assert "Mine.score_all has changed since the model mine was saved" in command(*arguments).stderr
+
+
+def test_ordinary_python_reaches_the_workers_and_the_saved_model():
+    Path("mine.py").write_text("""
+import functools
+import numpy as np
+from reprolib import Settings
+from reprolib.tasks.ratings import Ranker
+
+@functools.cache
+def one(n):
+    return one(n - 1) if n else 1
+
+class Mine(Ranker):
+    class Config(Settings):
+        cap: float = float("inf")
+
+    @functools.cached_property
+    def sign(self):
+        return one(3)
+
+    def learn(self, data):
+        self.cells, self.shape = (data.user, data.item), data.shape
+
+    def score_all(self, users):
+        seen = np.zeros(self.shape)
+        seen[self.cells] = self.sign
+        return np.tile(seen.sum(axis=0).clip(max=self.settings.cap), (len(users), 1))
+""")
+    study = finished("out", models="popularity,mine.py:Mine", protocols="paper", jobs=2)
+    assert study.results.select(metric="recall@50")["mean"].nunique() == 1
+    assert len(reprolib.load("out", "mine.py:Mine").recommend("1")) == 10
+
+
+def test_nothing_of_a_replaced_model_stays_in_the_results():
+    class Config(reprolib.Settings):
+        unused: int = 0
+
+    def defined(sign):
+        exec(LOGGED.replace("SIGN = 1", f"SIGN = {sign}"), cells := {"__name__": "__main__"})
+        cells["Mine"].Config = Config
+        return cells
+
+    study = Study("dae", **SMALL, models="popularity", protocols="paper")
+    study.add(defined(1)["Mine"])
+    study.set_ablations(study.entry("mine").ablation("twin", unused=1))
+    study.run()
+    study.add((cells := defined(-1))["Mine"])
+    recall = study.run().select(metric="recall@50", recipe="tuned").set_index("model")["mean"]
+    assert recall["twin"] == recall["mine"] < recall["popularity"]
+
+    study.sweep("mine", {"unused": [2]})
+    assert len(study.run().select(setting="unused=2"))
+    cells["SIGN"] = 1
+    assert study.run().select(setting="unused=2").empty
+
+
+def test_compare_refuses_a_task_that_splits_in_its_own_way():
+    paper = Study("dae", **SMALL).paper
+
+    class Other(paper.task):
+        def make_split(self, protocol, repeat):
+            return random_split(self.ratings, self.seed + 1) if protocol == "paper" else None
+
+    papers = paper, replace(paper, task=Other)
+    runs = [Study(one, **SMALL, models="popularity").run("paper") for one in papers]
+    with pytest.raises(InputError, match="digest of the test rows of paper"):
+        reprolib.compare(*runs)
+
+
+def test_compare_says_what_it_does_not_know():
+    finished("one", models="bias,ease,popularity", repeats=1, protocols="paper", save_models=False)
+    text = command("compare", "one", "--metric", "recall@50").stdout
+    assert (
+        "unknown" in text
+        and " level\n" not in text
+        and "inf" not in command("compare", "one", "--format", "csv").stdout
+    )
+    assert "for want of this figure: ease, popularity" in command("compare", "one").stdout
+
+
+def test_cold_keeps_fixed_settings_in_ablations_and_refuses_a_sweep():
+    study = Study("dae", **SMALL, models="dae,dae-no-noise", settings="dae.newcomers=0", protocols="cold")
+    subject = Subject("cold", "tuned", study.entry("dae-no-noise"))
+    study.engine.given[Subject("paper", "tuned", study.entry("dae")).label] = Choice({}, {})
+    study.engine.tune([subject])
+    assert study.engine.choice(subject).settings["newcomers"] == 0
+    with pytest.raises(InputError, match="cold is itself a sweep"):
+        study.sweep("dae", {"noise": [0]}, "cold")
+
+
+def test_a_fixed_setting_that_cannot_train_is_named():
+    with pytest.raises(InputError, match=r"With ease\.penalty=-5, the run failed"):
+        Study("dae", **SMALL, models="ease", settings="ease.penalty=-5").run("paper")
 
 
 def test_the_example_keeps_the_contract_and_equals_its_walk_by_hand():

@@ -1,8 +1,9 @@
 """The ``reprolib`` command. Each imports what it needs itself, so that --help does not wait for torch."""
 
 import json
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -120,8 +121,9 @@ def recommend(
             if not equals:
                 raise InputError(f"Write the feature {name!r} as NAME=VALUE.")
             features[name] = f"{features[name]}|{value}" if name in features else value
-        served = load(results_dir, model)
-        lists = served.recommend(ids or [], history=history or [], features=features, k=k)
+        with redirect_stdout(sys.stderr):  # what a user's model prints is no part of the CSV
+            served = load(results_dir, model)
+            lists = served.recommend(ids or [], history=history or [], features=features, k=k)
         if not model and served.model != "recommended":
             typer.echo(f"These lists are from {served.model}. Choose another saved model with --model.", err=True)
         typer.echo(csv_bytes(lists, digits=9), nl=False)
@@ -176,7 +178,8 @@ def study(
         failed = []
         for outcome in verify_study(chosen_entries(file, only or [], pairs or []), file, record):
             _print(outcome.in_words())
-            failed += [outcome.name] * bool(outcome.faults)
+            if outcome.faults:
+                failed.append(outcome.name)
         if failed:
             raise InputError(f"Not verified: {', '.join(failed)}.")
 

@@ -1,5 +1,6 @@
 """A comparison of models as text, Markdown, LaTeX or CSV."""
 
+import math
 import re
 
 import pandas as pd
@@ -19,11 +20,11 @@ def written(table: pd.DataFrame, form: str) -> str:
     rows = [["model", metric, f"minus {against}", "standing"]]
     for row in table.itertuples():
         low, high = row.difference_low, row.difference_high
-        standing = "" if row.model == against else "level"
+        standing = "" if row.model == against else "level" if math.isfinite(high - low) else "unknown"
         if low > 0 or high < 0:
             standing = "better" if (high < 0) == (metric in LOWER_IS_BETTER) else "worse"
         figures = with_interval(row.mean, row.low, row.high, ".4f"), with_interval(row.difference, low, high, "+.4f")
-        cells = [row.model, *figures, standing + " (unpaired)" * (row.paired is False)]
+        cells = [row.model, *figures, f"{standing} (unpaired)" if row.paired is False else standing]
         rows.append([cell.replace("\N{NO-BREAK SPACE}", " ") for cell in cells])
     if form == "markdown":
         rows = [[re.sub(r"([\\|*_<`$&]|\](?=\())", r"\\\1", cell) for cell in row] for row in rows]
@@ -31,5 +32,9 @@ def written(table: pd.DataFrame, form: str) -> str:
         f"Test {metric} under {protocol}, where {'lower' if metric in LOWER_IS_BETTER else 'higher'} is better, "
         f"with 95% intervals. A model is level with {against} if the interval of their paired difference holds 0."
     )
+    if any(row[-1].startswith("unknown") for row in rows):
+        note += " One repeat gives no interval, so run two or more to learn a standing."
+    if left_out := table.attrs.get("left_out"):
+        note += f" Left out, for want of this figure: {', '.join(left_out)}. Choose another with --metric."
     shown = tabulate(rows[1:], rows[0], STYLES[form], disable_numparse=True)
     return f"% {note}\n{shown}" if form == "latex" else f"{shown}\n\n{note}"

@@ -68,7 +68,7 @@ def closing_words(chapter: str, folder: Path) -> str:
     """Where the report is, the verdicts, and the best model."""
     results = Results.read(folder)
     manifest, verdicts = results.manifest, tables.verdicts(results, registry.find_paper(chapter).claims)
-    preview = " A quick run is a preview." * (manifest["parameters"]["profile"] == "quick")
+    preview = " A quick run is a preview." if manifest["parameters"]["profile"] == "quick" else ""
     judged = verdicts.drop(columns="statement").fillna("")
     cells = [["", *judged.columns[1:]], *judged.itertuples(name=None, index=False)]
     rows = [f"{claim.rstrip('†'):4}" + "".join(f"{cell:21}" for cell in row) for claim, *row in cells]

@@ -40,7 +40,7 @@ class Outcome(NamedTuple):
     def in_words(self) -> str:
         if not self.faults:
             agreed = f"All {self.figures:,} figures agree, {self.identical:,} of them exactly"
-            loose = f" For {self.loose:,}, the seeds allow more than {agreement.LOOSE}." * bool(self.loose)
+            loose = f" For {self.loose:,}, the seeds allow more than {agreement.LOOSE}." if self.loose else ""
             return f"{self.name}: verified. {agreed}.{loose}"
         more = [f"and {len(self.faults) - MOST_SHOWN:,} more"] if len(self.faults) > MOST_SHOWN else []
         return "\n  ".join([f"{self.name}: FAILED", *self.faults[:MOST_SHOWN], *more])

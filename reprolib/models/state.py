@@ -12,6 +12,7 @@ from scipy import sparse
 
 # Dictionaries and lists of JSON values, arrays, tensors, sparse matrices and tables of text.
 State = dict[str, Any]
+NUMPY_SCALAR = np.integer | np.floating | np.bool_
 SPARSE = {
     kind.__name__: kind
     for kind in (sparse.csr_array, sparse.csc_array, sparse.coo_array, sparse.csr_matrix, sparse.csc_matrix)
@@ -19,7 +20,7 @@ SPARSE = {
 
 
 def is_storable(value: Any) -> bool:
-    """Whether ``unpack`` would give it back as it is, but for a tuple, which comes back as a list."""
+    """Whether ``unpack`` would give it back as it is."""
     if type(value) is dict:
         return all(type(key) is str and not key.startswith("$") and is_storable(part) for key, part in value.items())
     if type(value) in (list, tuple):
@@ -28,9 +29,7 @@ def is_storable(value: Any) -> bool:
         return value.dtype.kind in "biuf"
     if isinstance(value, torch.Tensor):
         return value.layout == torch.strided and value.dtype != torch.bfloat16
-    if isinstance(value, float | np.floating):
-        return math.isfinite(value)
-    return value is None or type(value) in (str, int, bool, *SPARSE.values()) or isinstance(value, np.integer)
+    return value is None or type(value) in (str, int, bool, float, *SPARSE.values()) or isinstance(value, NUMPY_SCALAR)
 
 
 def pack(state: State) -> tuple[Any, bytes]:
@@ -46,17 +45,18 @@ def pack(state: State) -> tuple[Any, bytes]:
             return {"$tensor" if is_tensor else "$array": name}
         if type(value) in SPARSE.values():
             rows = value.tocsr()
-            parts = packed([rows.data, rows.indices, rows.indptr, rows.shape], path)
+            parts = packed([rows.data, rows.indices, rows.indptr, list(rows.shape)], path)
             return {"$sparse": parts, "kind": type(value).__name__}
         if isinstance(value, pd.DataFrame) and all(map(pd.api.types.is_string_dtype, value.dtypes)):
             return {"$table": value.to_dict("list")}
         if isinstance(value, Mapping) and all(isinstance(key, str) for key in value):
             return {key: packed(part, f"{path}/{key}") for key, part in value.items()}
         if isinstance(value, list | tuple):
-            return [packed(part, f"{path}/{number}") for number, part in enumerate(value)]
+            parts = [packed(part, f"{path}/{number}") for number, part in enumerate(value)]
+            return parts if isinstance(value, list) else {"$tuple": parts}
         if not is_storable(value := value.item() if isinstance(value, np.generic) else value):
             raise TypeError(f"{path} is a {type(value).__name__} that cannot be saved; use arrays and plain values")
-        return value
+        return {"$float": str(value)} if isinstance(value, float) and not math.isfinite(value) else value
 
     return packed(state, ""), safetensors.save(arrays)
 
@@ -77,6 +77,10 @@ def unpack(tree: Any, weights: bytes) -> State:
                 return SPARSE[value.get("kind", "csr_array")](matrix)
             case {"$table": columns}:
                 return pd.DataFrame(columns, dtype=str)
+            case {"$tuple": parts}:
+                return tuple(unpacked(parts))
+            case {"$float": text}:
+                return float(text)
             case dict():
                 return {key: unpacked(part) for key, part in value.items()}
             case list():

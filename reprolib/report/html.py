@@ -1,12 +1,15 @@
 """An executed notebook as one page, with no script and nothing to fetch. The code stays in the notebook."""
 
 import html
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 from latex2mathml.converter import convert
 from markdown_it import MarkdownIt
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 from nbformat import NotebookNode
+
+from reprolib.report.display import prose
 
 STYLE = """
 body { font: 16px/1.55 system-ui, sans-serif; color: #222; background: white; max-width: 58rem; margin: 2rem auto;
@@ -19,6 +22,14 @@ table { border-collapse: collapse; font-size: 14px }
 th, td { text-align: left; vertical-align: top; padding: 0.2rem 0.6rem; border-bottom: 1px solid #e4e4e4 }
 """
 POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+NOTHING = prose().data
+
+
+class Passage(NamedTuple):
+    """A cell of prose and the outputs that follow it, as HTML."""
+
+    text: str
+    outputs: list[str]
 
 
 def page(notebook: NotebookNode) -> str:
@@ -27,11 +38,7 @@ def page(notebook: NotebookNode) -> str:
     # A link to another page of the book leads nowhere from here.
     markdown.add_render_rule("link_open", lambda *_: "")
     markdown.add_render_rule("link_close", lambda *_: "")
-    parts = []
-    for cell in notebook.cells:
-        if cell.cell_type == "markdown":
-            parts.append(markdown.render(cell.source))
-        parts += [_shown(output["data"], markdown) for output in cell.get("outputs", []) if "data" in output]
+    parts = [part for section in _sections(notebook, markdown) for part in _without_gaps(section)]
     title = html.escape(notebook.cells[0].source.partition("\n")[0].lstrip("# "))
     return (
         f'<!doctype html>\n<html lang="en"><head><meta charset="utf-8"><title>{title}</title>'
@@ -39,6 +46,32 @@ def page(notebook: NotebookNode) -> str:
         f'<meta name="viewport" content="width=device-width, initial-scale=1"><style>{STYLE}</style></head>'
         f"<body><main>{''.join(parts)}</main></body></html>\n"
     )
+
+
+def _sections(notebook: NotebookNode, markdown: MarkdownIt) -> list[list[Passage]]:
+    """The passages under each heading."""
+    sections = [[Passage("", [])]]
+    for cell in notebook.cells:
+        if cell.cell_type == "markdown":
+            if cell.source.startswith("#"):
+                sections.append([])
+            sections[-1].append(Passage(markdown.render(cell.source), []))
+        outputs = [_shown(output["data"], markdown) for output in cell.get("outputs", []) if "data" in output]
+        sections[-1][-1].outputs.extend(outputs)
+    return sections
+
+
+def _without_gaps(section: list[Passage]) -> Iterator[str]:
+    """A run of a few models leaves out the prose about results that it does not have."""
+    heading, outputs = section[0].text.partition("\n")[0], {output for one in section for output in one.outputs}
+    if outputs == {NOTHING}:
+        yield from (heading, NOTHING)
+        return
+    for passage in section:
+        if set(passage.outputs) != {NOTHING}:
+            yield from (passage.text, *(output for output in passage.outputs if output != NOTHING))
+        elif passage is section[0]:
+            yield heading
 
 
 def _mathml(tex: str, options: dict[str, Any]) -> str:

@@ -55,7 +55,8 @@ def finish(figure: Figure, legend: bool = True) -> Figure | HTML:
         label: handle for ax in figure.axes for handle, label in zip(*ax.get_legend_handles_labels(), strict=True)
     }
     if legend and entries:
-        figure.legend(entries.values(), entries, loc="outside upper center", ncols=min(len(entries), 6), frameon=False)
+        columns = min(len(entries), 6 if max(map(len, entries)) <= 12 else 5)
+        figure.legend(entries.values(), entries, loc="outside upper center", ncols=columns, frameon=False)
     return figure
 
 

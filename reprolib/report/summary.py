@@ -1,6 +1,6 @@
 """What a chapter says at its start and its end: the evidence, the data, the splits, and which model to use."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from reprolib.metrics import LOWER_IS_BETTER
 from reprolib.registry import CHAPTERS
 from reprolib.report.display import Table, gap, notice, prose, standing
 from reprolib.study.results import Results
+from reprolib.study.task import Task
 from reprolib.study.units import Run
 
 if TYPE_CHECKING:
@@ -31,33 +32,11 @@ DEMO = (
 
 def banner(study: "Study") -> HTML:
     """What this run's evidence is worth, and what it leaves out."""
-    task, lineup, budget = study.task, study.lineup, study.task.budget
-    counts = [
-        f"{count} {name}{'s' * (count > 1)}" for name, count in (("repeat", budget.repeats), ("trial", budget.trials))
-    ]
-    facts = [f"Profile {task.profile}: {counts[0]}, and {counts[1]} for each model."]
-    facts += ["A quick run is a preview: its models are undertrained."] * (task.profile == "quick")
-    facts += ["One repeat gives no interval, and so decides no claim."] * (budget.repeats == 1)
-    facts += [f"To fit the budget it uses {task.cap_in_words}."] if task.is_capped else []
-    if task.evidence == "own":
-        facts += [f"{name} was read as {form}." for name, form in task.dataset.reading.files.items()]
-    ran = list(dict.fromkeys(entry.name for entry in study.entries))
-    scope = [f"Only these models run: {', '.join(ran)}. A claim that needs another is untestable."] * (
-        not lineup.has_all
-    )
-    scope += [f"The data does not allow {name}." for name in lineup.named if name not in ran]
-    scope += [f"Only these protocols run: {', '.join(study.protocols)}."] * (study.protocols != task.protocols)
-    scope += [
-        f"{name} is not run: the data lacks {need}."
-        for name, need in task.protocol_needs.items()
-        if name not in task.protocols
-    ]
-    scope += [f"These settings are fixed: {study.parameters.settings}."] * bool(lineup.fixed)
+    task, sentences = study.task, (" ".join(_effort(study.task)), " ".join(_scope(study)))
     if task.dataset.data == "demo":
         command = f"reprolib run {study.paper.name if study.paper.name in CHAPTERS else 'FOLDER'} {task.real_data}"
-        return notice("Demo data: no evidence", " ".join(facts), " ".join(scope), DEMO, command=command)
-    headline = f"Data: {task.dataset.name}. Evidence: {task.evidence}"
-    return notice(headline, " ".join(facts), " ".join(scope), EVIDENCE[task.evidence])
+        return notice("Demo data: no evidence", *sentences, DEMO, command=command)
+    return notice(f"Data: {task.dataset.name}. Evidence: {task.evidence}", *sentences, EVIDENCE[task.evidence])
 
 
 def data_summary(study: "Study") -> Table:
@@ -97,11 +76,39 @@ def advice(
         )
         rival = next((run for run in levels if run.model != lead.model), None)
         if rival and (difference := results.difference(lead, rival, metric)):
-            name = rival.model + f" ({rival.setting})" * bool(rival.setting)
+            name = f"{rival.model} ({rival.setting})" if rival.setting else rival.model
             sentence += f", which is {standing(difference, metric in LOWER_IS_BETTER)} the best other model, {name}, "
             sentence += f"at {levels[rival]:.3f}: a difference of {gap(difference)}"
         paragraphs.append(f"{sentence}.")
     return prose(*paragraphs)
+
+
+def _effort(task: Task) -> Iterator[str]:
+    repeats, trials = task.budget.repeats, task.budget.trials
+    counts = f"{repeats} repeat{'s' * (repeats > 1)}, and {trials} trial{'s' * (trials > 1)}"
+    yield f"Profile {task.profile}: {counts} for each model."
+    if task.profile == "quick":
+        yield "A quick run is a preview: its models are undertrained."
+    if repeats == 1:
+        yield "One repeat gives no interval, and so decides no claim."
+    if task.is_capped:
+        yield f"To fit the budget it uses {task.cap_in_words}."
+    if task.evidence == "own":
+        yield from (f"{name} was read as {form}." for name, form in task.dataset.reading.files.items())
+
+
+def _scope(study: "Study") -> Iterator[str]:
+    task, lineup, ran = study.task, study.lineup, dict.fromkeys(entry.name for entry in study.entries)
+    if not lineup.has_all:
+        yield f"Only these models run: {', '.join(ran)}. A claim that needs another is untestable."
+    yield from (f"The data does not allow {name}." for name in lineup.named if name not in ran)
+    if study.protocols != task.protocols:
+        yield f"Only these protocols run: {', '.join(study.protocols)}."
+    for name, need in task.protocol_needs.items():
+        if name not in task.protocols:
+            yield f"{name} is not run: the data lacks {need}."
+    if lineup.fixed:
+        yield f"These settings are fixed: {study.parameters.settings}."
 
 
 def _written(fact: Any) -> str:

@@ -13,6 +13,7 @@ from reprolib.study.units import Run
 
 def scores(results: Results, protocol: str, metrics: Sequence[str], recipe: str = "tuned", slice: str = "") -> Table:
     """A row for each model, with its figures and their 95% intervals."""
+    metrics = [metrics] if isinstance(metrics, str) else metrics
     rows = results.select(protocol=protocol, recipe=recipe, slice=slice, metric=metrics, model=results.roles)
     return side_by_side(rows, "metric", [metric for metric in metrics if metric in set(rows["metric"])])
 

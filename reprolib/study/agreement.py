@@ -6,7 +6,7 @@ import pandas as pd
 LABELS = ["protocol", "recipe", "model", "setting", "slice", "metric"]
 SPREADS = 5  # a run has hundreds of figures, and each spread is estimated from a few repeats
 ROUNDING = 5e-4  # absolute, or relative above 1: all that a model without randomness is allowed
-LOOSE = 0.05  # likewise: a figure that is allowed more is hardly checked
+LOOSE = 0.05  # absolute, or relative above 1: a figure that is allowed more is hardly checked
 STORED_DIGITS = 1e-5
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from reprolib import registry
@@ -13,6 +14,8 @@ from reprolib.study.task import Task
 from reprolib.study.units import Run
 
 PROTOCOLS = ("strict", "paper", "cold")  # the one most like real use first
+DIFFERENCE = ["difference", "difference_low", "difference_high"]
+COLUMNS = ["model", "protocol", "metric", "mean", "low", "high", "against", *DIFFERENCE, "paired"]
 
 
 def compare(
@@ -27,16 +30,16 @@ def compare(
     results = {name: run if isinstance(run, Results) else Results.read(run) for name, run in named.items()}
     task = _shared_task({name: run.manifest for name, run in results.items()})
     rows = pd.concat(run.select(recipe="tuned", model=run.roles).assign(run=name) for name, run in results.items())
+    if lacking := [name for name in results if name not in set(rows["run"])]:
+        raise InputError(f"{lacking[0]} has no headline figures to compare. Run it with the protocol strict or paper.")
     protocol = _chosen(rows, "protocol", protocol, [*PROTOCOLS, *rows["protocol"]])
-    rows, own = (
-        rows[rows["protocol"] == protocol],
-        [n for run in results.values() for n, role in run.roles.items() if role == "own"],
-    )
+    rows = rows[rows["protocol"] == protocol]
     # A user's model that only ranks has no RMSE, and the table is for them.
-    headlines = sorted(
-        (one.metric for one in task.headlines), key=lambda name: -rows["model"][rows["metric"] == name].isin(own).sum()
-    )
+    own = [name for run in results.values() for name, role in run.roles.items() if role == "own"]
+    own_rows = rows.loc[rows["model"].isin(own), "metric"].value_counts()
+    headlines = sorted((one.metric for one in task.headlines), key=lambda name: -own_rows.get(name, 0))
     metric = _chosen(rows, "metric", metric, [*headlines, *rows["metric"]])
+    left_out = sorted({*rows["model"]} - {*rows.loc[rows["metric"] == metric, "model"]})
     rows = rows[rows["metric"] == metric].round({"mean": 6}).drop_duplicates(["model", "mean"])
     rows = rows.sort_values("mean", ascending=metric in LOWER_IS_BETTER, kind="stable")
     rows.index = rows["model"].mask(rows["model"].duplicated(keep=False), rows["model"] + " (" + rows["run"] + ")")
@@ -49,18 +52,10 @@ def compare(
         gap = ours.difference(run, base_run, metric, other=base) if name != against else None
         is_paired = base_is_paired and bool(ours.source.repeats(run, metric, ""))
         difference = (gap.mean, *gap.interval(), is_paired) if gap else (None,) * 4
-        table.append((name, protocol, metric, row["mean"], row["low"], row["high"], against, *difference))
-    columns = [
-        "model",
-        "protocol",
-        "metric",
-        "mean",
-        "low",
-        "high",
-        "against",
-        *(f"difference{end}" for end in ("", "_low", "_high")),
-    ]
-    return pd.DataFrame(table, columns=[*columns, "paired"]).astype(dict.fromkeys(columns[-3:], float))
+        table.append((name, protocol, metric, *row[["mean", "low", "high"]], against, *difference))
+    compared = pd.DataFrame(table, columns=COLUMNS).astype(dict.fromkeys(DIFFERENCE, float))
+    compared.attrs["left_out"] = left_out
+    return compared.replace([-np.inf, np.inf], np.nan)  # one repeat gives no interval
 
 
 def _chosen(rows: pd.DataFrame, column: str, given: str | None, preferred: list[str]) -> str:
@@ -80,7 +75,7 @@ def _shared_task(manifests: Mapping[str, dict[str, Any]]) -> type[Task]:
     """Refuse runs whose test units differ."""
     if not manifests:
         raise InputError("Give at least one folder of results.")
-    (first_name, first), *_ = manifests.items()
+    first = next(iter(manifests.values()))
     task = registry.paper_on(first.get("task") or registry.TASK_OF.get(first["chapter"], "")).task
 
     def facts(manifest: dict[str, Any]) -> dict[str, Any]:
@@ -91,11 +86,14 @@ def _shared_task(manifests: Mapping[str, dict[str, Any]]) -> type[Task]:
             "seed": known["seed"],
             "part of the data": known["used"],
         }
-        return usual | {name: known.get(name) for name in task.split_parameters}
+        tested = {f"digest of the test rows of {name}": digest for name, digest in manifest.get("splits", {}).items()}
+        return usual | {name: known.get(name) for name in task.split_parameters} | tested
 
+    seen: dict[str, tuple[str, Any]] = {}
     for name, manifest in manifests.items():
         for fact, theirs in facts(manifest).items():
-            if theirs != (ours := facts(first)[fact]):
+            first_name, ours = seen.setdefault(fact, (name, theirs))
+            if theirs != ours:
                 cause = f"{fact} is {ours} in one and {theirs} in the other"
                 raise InputError(f"{first_name} and {name} do not share their data and splits: the {cause}.")
     return task

@@ -3,17 +3,20 @@
 import dataclasses
 import inspect
 from collections.abc import Callable
+from numbers import Real
 from typing import Any
 
 import numpy as np
 import optuna
 import pandas as pd
+import torch
 from scipy import sparse
 
 from reprolib.errors import InputError
 from reprolib.models.base import Model, Settings
 from reprolib.models.state import pack, unpack
 from reprolib.models.user_code import blamed
+from reprolib.registry import TASK_OF
 from reprolib.study.fingerprint import fingerprint
 
 RESERVED = ("side", "seed", "device", "self")
@@ -30,8 +33,18 @@ def check_definition(model: Any, base: type[Model]) -> None:
     if not isinstance(model, type):
         raise InputError(f"A model is given as its class, and not as a {type(model).__name__}.")
     if not issubclass(model, base):
-        other = f", and it is for the task {model.task}" if issubclass(model, Model) and hasattr(model, "task") else ""
-        raise breach(model, f"it must be a subclass of reprolib.tasks.{base.task}.{base.__name__}{other}")
+        how = f"it must be a subclass of reprolib.tasks.{base.task}.{base.__name__}"
+        if chapters := [name for name, task in TASK_OF.items() if task == getattr(model, "task", None)]:
+            how += f", and it is for the task {model.task}, which the chapter {chapters[0]} runs"  # type: ignore[attr-defined]
+        raise breach(model, how)
+    if issubclass(model, torch.nn.Module):
+        raise breach(
+            model, "it must not be a torch module itself; build one in learn or train, and keep it in an attribute"
+        )
+    if not any(one.kind is one.VAR_KEYWORD for one in inspect.signature(model).parameters.values()):
+        raise breach(
+            model, "its __init__ must take (self, side, **given) and pass both on; or define none, and use Config"
+        )
     if missing := sorted(model.__abstractmethods__):
         raise breach(model, f"it must define {missing[0]}{_signature(getattr(model, missing[0]))}")
     if model.train is base.train and model.learn is Model.learn:
@@ -71,8 +84,10 @@ def checked_scores(model: Model, method: str, scores: Any, shape: tuple[int, ...
 def check_training(score_rows: Callable[..., np.ndarray], model: Model, stage: Any, epochs: int = 1) -> pd.DataFrame:
     """Train a new model, and check its scores and its state. Returns the scores of a few held-out rows."""
     kind, rows, before = type(model), np.arange(CHECKED_ROWS), fingerprint((model.side, stage))
-    if not hasattr(losses := model.train(stage.training, epochs), "__next__") or not list(losses):
+    if not hasattr(training := model.train(stage.training, epochs), "__next__") or not (losses := list(training)):
         raise breach(kind, "train must yield the loss after each epoch; a model that has none defines learn instead")
+    if not isinstance(losses[0], Real):
+        raise breach(kind, f"train must yield a float, as loss.item() is, and yielded a {type(losses[0]).__name__}")
     model.epochs = epochs
     scores = score_rows(model, stage, rows).copy()
     if fingerprint((model.side, stage)) != before or not all(map(_is_intact, (model.side, stage.training))):

@@ -1,7 +1,7 @@
 """Tune, refit and test models. This is the one place that decides which work is done, and under what key."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -61,20 +61,21 @@ class Engine:
     def test(self, subjects: Sequence[Subject], measure: Measure | None = None) -> None:
         """Tune, refit and test each, and record its figures and settings. A ``measure`` replaces the task's."""
         self.tune(subjects)
-        done = self.record(self.execute({one: self.fits(one, measure) for one in subjects}, "testing"))
-        for subject, (first, *_) in done.items():
-            self.settings[subject.label] = first.table.attrs["settings"] | self.choice(subject).picks
+        plan = {subject: self.fits(subject, measure) for subject in subjects}
+        for subject, (first, *_) in plan.items():
+            if (
+                not subject.setting
+                and subject.label in self.settings
+                and first.job.key not in self.seconds[subject.label]
+            ):
+                self._forget_sweeps(subject)  # they are of the code or the settings that it had before
+        for subject, (finished, *_) in self.record(self.execute(plan, "testing")).items():
+            self.settings[subject.label] = finished.table.attrs["settings"] | self.choice(subject).picks
 
     def tune(self, subjects: Iterable[Subject]) -> None:
         """Run the searches that these need, each after the one whose settings it starts from."""
         self._fingerprints.clear()  # a notebook's cell may have changed the code since the last call
-        pending: dict[Run, Subject] = {}
-        for subject in subjects:
-            needed: Subject | None = subject
-            while needed and needed.label not in self.given:
-                if self._searches(needed := self._as_tuned(needed)):
-                    pending[needed.label] = needed
-                needed = self._starts_from(needed)
+        pending = {needed.label: needed for subject in subjects for needed in self._searches_for(subject)}
         while pending:
             firsts = {label: self._starts_from(subject) for label, subject in pending.items()}
             ready = [pending[label] for label, first in firsts.items() if not (first and first.label in pending)]
@@ -98,7 +99,8 @@ class Engine:
         else:
             parent = self._starts_from(tuned_as)
             settings, picks = self.choice(parent).settings if parent else {}, {}
-        settings = {**settings, **entry.model.protocol_settings.get(subject.protocol, {}), **entry.overrides}
+        fixed = {**(self.lineup.parent(entry).overrides if entry.inherits else {}), **entry.overrides}
+        settings = {**settings, **entry.model.protocol_settings.get(subject.protocol, {}), **fixed}
         return Choice(settings, {**picks, **self._recipe(subject).picks})
 
     def fits(
@@ -116,7 +118,8 @@ class Engine:
         choice, fits = Choice({**settings, **(changes or {})}, picks), []
         used = model.checked_settings(choice.settings).model_dump(mode="json"), choice.epochs
         for repeat in range(repeats or task.repeats(subject.protocol, subject.recipe)):
-            repeat *= task.resplits or model.is_seeded
+            if not (task.resplits or model.is_seeded):
+                repeat = 0  # every repeat would be the same
             if measure:
                 work = measure
             elif changes or subject.setting:  # a point of a sweep has only the headline figures
@@ -158,11 +161,11 @@ class Engine:
                 self.units.add(subject.run, repeat, finished.table)
         return done
 
-    def forget(self, names: set[str]) -> None:
-        """Drop all that is recorded of these models."""
-        self.units.drop(lambda run: run.model in names)
+    def forget(self, is_stale: Callable[[Run], bool]) -> None:
+        """Drop all that is recorded of these runs."""
+        self.units.drop(is_stale)
         for records in (self.tuning, self.settings, self.seconds, self._searched):
-            for run in [run for run in records if run.model in names]:
+            for run in list(filter(is_stale, records)):
                 del records[run]
 
     def job(self, model: type[Model], problem: Problem | Callable[[], Problem], repeat: int, *work: Any) -> Job:
@@ -175,6 +178,12 @@ class Engine:
     def stacks_repeats(self) -> bool:
         """A GPU spends small steps on launching kernels. A CPU does better with a process for each repeat."""
         return self.task.device != "cpu"
+
+    def _forget_sweeps(self, subject: Subject) -> None:
+        def is_point(run: Run) -> bool:
+            return run[:3] == subject.run[:3] and run.setting != "" and not run.setting.startswith("task=")
+
+        self.forget(is_point)
 
     def _fingerprint(self, value: Any) -> str:
         if id(value) not in self._fingerprints:
@@ -192,6 +201,14 @@ class Engine:
         """Whether validation data has anything to choose."""
         recipe = self._recipe(subject)
         return bool(self.task.picks.keys() - recipe.picks.keys() or (recipe.grid and not subject.entry.inherits))
+
+    def _searches_for(self, subject: Subject | None) -> Iterator[Subject]:
+        """Its own search, if it has one, and those that it starts from."""
+        while subject and subject.label not in self.given:
+            subject = self._as_tuned(subject)
+            if self._searches(subject):
+                yield subject
+            subject = self._starts_from(subject)
 
     def _starts_from(self, subject: Subject) -> Subject | None:
         """The subject whose settings this one inherits, or tries first."""

@@ -47,6 +47,8 @@ class Estimator:
         After each epoch and at the end, ``watch`` is given the curve so far and whether it is whole. The curve has the
         loss, and a figure for the split's held-out rows.
         """
+        if not isinstance(split, Split | None):
+            raise InputError(f"fit takes what study.split() returns, whole, and not a {type(split).__name__}.")
         task = self.task
         curve: list[dict[str, float]] = []
         data = split or task.servable(

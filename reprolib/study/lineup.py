@@ -28,7 +28,7 @@ class Lineup:
             elif name not in self.roles:
                 hint = "Give a model of your own as FILE.py:Class."
                 raise InputError(f"There is no model {name!r}. {choices(name, ['all', *self.roles])} {hint}")
-            self.named += [name] * (name not in self.named)
+            self._select(name)
         if not names:
             raise InputError("The parameter models names no model.")
         for model, name in self.fixed:
@@ -64,8 +64,14 @@ class Lineup:
         entry = model if isinstance(model, Entry) else Entry(getattr(model, "__name__", "?").lower(), model, "own")
         if (role := self.roles.get(entry.name)) and not (replaces and role == entry.role):
             raise InputError(f"There is already a model named {entry.name}. Give your class another name.")
+        earlier = [one.model for one in self.entries if one.name == entry.name]
         self.put([entry])
-        self.named += [entry.name] * (entry.name not in self.named)
+        self.put(
+            replace(one, model=entry.model)
+            for one in self.entries
+            if one.inherits == entry.name and one.model in earlier
+        )
+        self._select(entry.name)
         return entry
 
     def set_ablations(self, ablations: Sequence[Entry]) -> None:
@@ -86,6 +92,10 @@ class Lineup:
         checked = [self._checked(entry) for entry in entries]
         names = {entry.name for entry in checked}
         self.entries = [*(entry for entry in self.entries if entry.name not in names), *checked]
+
+    def _select(self, name: str) -> None:
+        if name not in self.named:
+            self.named.append(name)
 
     def _check_fixed(self, model: str, name: str) -> None:
         allowed = {setting: None for entry in self.find(model) for setting in entry.model.Config.model_fields}

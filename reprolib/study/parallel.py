@@ -1,11 +1,12 @@
 """Independent pieces of work, spread over local processes or a Dask cluster."""
 
+import io
 import sys
 import threading
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from functools import partial
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -29,6 +30,7 @@ CODE = key_name([file.read_text(encoding="utf-8") for file in sorted(PACKAGE.rgl
 MOST_AUTOMATIC_JOBS = 4  # each holds a model in memory
 # A Dask worker may have several threads, but a process has only one torch seed.
 ONE_AT_A_TIME = threading.Lock()
+LRU_CACHED = type(lru_cache(len))
 
 # joblib replaces a worker that has grown, which loses no work, and then warns of a leak.
 warnings.filterwarnings("ignore", message="A worker stopped while some jobs were given to the executor")
@@ -42,6 +44,25 @@ class Workers(NamedTuple):
 SERIAL = Workers()
 
 
+class Packer(cloudpickle.Pickler):
+    """Also packs what `functools` has decorated in the user's code."""
+
+    def reducer_override(self, value: Any) -> Any:
+        if isinstance(value, cached_property):
+            return cached_property, (value.func,), {"attrname": value.attrname}
+        if type(value) is LRU_CACHED and _travels(value.__module__):
+            return _cached_again, (value.__wrapped__, value.cache_parameters())
+        return super().reducer_override(value)
+
+
+def _travels(module: str) -> bool:
+    return module.partition(".")[0] in ("__main__", *cloudpickle.list_registry_pickle_by_value())
+
+
+def _cached_again(function: Callable[..., Any], parameters: Mapping[str, Any]) -> Callable[..., Any]:
+    return lru_cache(**parameters)(function)
+
+
 class Portable:
     """A call that takes the user's code with it to a worker, which may not be able to import that."""
 
@@ -53,7 +74,10 @@ class Portable:
 
     def __reduce__(self) -> tuple[Any, ...]:
         # It stays packed until it is called, because Dask's scheduler would pack it again without that code.
-        return Portable, (self.call if isinstance(self.call, bytes) else cloudpickle.dumps(self.call),)
+        if isinstance(self.call, bytes):
+            return Portable, (self.call,)
+        Packer(packed := io.BytesIO()).dump(self.call)
+        return Portable, (packed.getvalue(),)
 
 
 def send_with_calls(definition: type) -> None:

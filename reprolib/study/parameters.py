@@ -128,7 +128,9 @@ class Parameters(BaseModel):
         except ValidationError as error:
             fault = error.errors()[0]
             cause = fault["msg"].removeprefix("Value error, ").removeprefix("Input ")
-            raise InputError(f"The parameter {fault['loc'][0]} cannot be {fault['input']!r}: {cause}.") from None
+            given = fault["input"]
+            shown = f"a {type(given).__name__}" if "\n" in repr(given) else repr(given)
+            raise InputError(f"The parameter {fault['loc'][0]} cannot be {shown}: {cause}.") from None
 
     @classmethod
     def in_notebook(cls, namespace: Mapping[str, Any]) -> dict[str, Any]:

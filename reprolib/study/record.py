@@ -27,6 +27,7 @@ class Record:
     def __init__(self, study: "Study") -> None:
         self.study, self.task, self.engine, self.started = study, study.task, study.engine, time.perf_counter()
         self.repeats, self.estimate = self.engine.units.repeats, self.engine.units.estimate
+        self._digests: dict[str, str] = {}
 
     def roles(self) -> dict[str, str]:
         tested = {run.model for run in self.engine.settings}
@@ -46,6 +47,7 @@ class Record:
         study, task, engine, whole = self.study, self.task, self.engine, self.task.dataset.content
         data = {"digest": whole.digest, "dropped": dict(whole.dropped), **task.details()}
         data |= {"read": task.counts(whole), "used": task.counts(task.used), "has": sorted(task.available())}
+        searched = dict.fromkeys(task.tuned_under.get(run.protocol, run.protocol) for run in engine.settings)
         fits = {key: seconds for spent in engine.seconds.values() for key, seconds in spent.items()}
         return {
             "format": FORMAT,
@@ -56,6 +58,7 @@ class Record:
             "parameters": self.parameters(),
             "budget": task.budget._asdict() | task.limits | dict(study.paper.limits.get(task.profile, {})),
             "data": data | {"files": task.dataset.reading.files},
+            "splits": {name: self._split_digest(name) for name in searched},
             "roles": self.roles(),
             "best": [best for headline in task.headlines if (best := self._best(headline))],
             "device": task.device,
@@ -91,8 +94,11 @@ class Record:
     def _judged(self) -> tuple[pd.DataFrame, pd.DataFrame]:
         """The verdicts, and the measured comparisons behind them."""
         task, declared, verdicts, comparisons = self.task, self.study.paper.claims, [], []
-        remarks = task.remarks() + ["Preview: quick profile."] * (task.profile == "quick")
-        remarks += ["Some settings were fixed by hand."] * bool(self.engine.lineup.fixed)
+        remarks = task.remarks()
+        if task.profile == "quick":
+            remarks.append("Preview: quick profile.")
+        if self.engine.lineup.fixed:
+            remarks.append("Some settings were fixed by hand.")
         for claim in declared:
             for protocol, recipe in claim.conditions:
                 found = self.findings(claim, protocol, recipe)
@@ -100,7 +106,7 @@ class Record:
                 comparisons += [labels | finding.as_row() for finding in found]
                 for row in claims.judge(found, len(declared)):
                     remarked = row["comparison"] == "all" and row["verdict"] != "untestable"
-                    note = " ".join([row["note"], *remarks * remarked]).strip()
+                    note = " ".join([row["note"], *remarks]).strip() if remarked else row["note"].strip()
                     verdicts.append(row | labels | {"profile": task.profile, "evidence": task.evidence, "note": note})
         columns = ["dataset", "protocol", "recipe", *Finding("").as_row()]
         return claims.claims_table(verdicts), pd.DataFrame(comparisons, columns=columns)
@@ -111,6 +117,13 @@ class Record:
             return pd.DataFrame(columns=[*Run._fields, "validation", "epoch" if name == "curves" else "settings"])
         rows = pd.concat(tables, names=[*Run._fields, None]).reset_index(level=Run._fields).reset_index(drop=True)
         return rows.assign(settings=rows["settings"].map(json.dumps)) if name == "trials" else rows
+
+    def _split_digest(self, protocol: str) -> str:
+        """Of the rows that its first repeat tests. Two runs can be paired if theirs are equal."""
+        if protocol not in self._digests:
+            _, held_out = self.task.split_rows(self.task.problem(protocol, "test").stage)
+            self._digests[protocol] = f"{pd.util.hash_pandas_object(held_out, index=False).to_numpy().sum():016x}"
+        return self._digests[protocol]
 
     def _model(self, run: Run) -> dict[str, Any]:
         tuned = self.engine.tuning.get(run)

@@ -12,7 +12,7 @@ from reprolib.errors import InputError, choices
 from reprolib.models.base import Model
 from reprolib.models.recommender import Recommender
 from reprolib.models.state import State, pack, unpack
-from reprolib.models.user_code import blamed, import_class
+from reprolib.models.user_code import blamed, import_class, method_digests
 from reprolib.storage import MODELS_FOLDER, cache_dir, model_files, user_path, write_files
 from reprolib.study.cache import key_name
 from reprolib.study.contract import check_definition
@@ -48,7 +48,8 @@ def refit(
     """Fit the model, and return its weights and its record. ``about`` has the chapter, the task and its name."""
     ours = [[e.name, e.model.goal] for e in registry.paper_on(about["task"]).entries if e.model is kind]
     # Our models are known by an entry, so that classes can move. A user's is named only to ask them for it.
-    head = {"format": FORMAT, **about, **({"entry": ours[0]} if ours else {"class": kind.__name__})}
+    known_by = {"entry": ours[0]} if ours else {"class": kind.__name__, "methods": method_digests(kind)}
+    head = {"format": FORMAT, **about, **known_by}
     folder, name = cache_dir("models"), key_name([head, fingerprint((kind, servable, choice, pack)), seed, device])
     # Two runs at once may learn weights that round differently, so each pair of files gets its place in one step.
     if not (folder / name).exists():
@@ -70,9 +71,9 @@ def load(results_dir: str | Path, model: str | type[Model] | None = None) -> Rec
     if not (saved := sorted(file.stem for file in (folder / MODELS_FOLDER).glob("*.json"))):
         cause = "has no saved model" if folder.is_dir() else "is not a folder"
         raise InputError(f"{folder} {cause}. Give the folder that `reprolib run` wrote its results to.")
-    kind = (
-        import_class(model) if isinstance(model, str) and ":" in model else model if isinstance(model, type) else None
-    )
+    kind: type | None = model if isinstance(model, type) else None
+    if isinstance(model, str) and ":" in model:
+        kind = import_class(model)
     name = model if kind is None else kind.__name__.lower()
     try:
         if name is None or (kind and name not in saved):
@@ -109,6 +110,12 @@ def opened(weights: bytes, text: bytes, kind: type[Model] | None = None) -> Reco
         )
     else:
         check_definition(kind, paper.task.model_class)
+        now = method_digests(kind)
+        if edited := [key for key, was in record["methods"].items() if key != "suggest" and now.get(key, was) != was]:
+            raise InputError(
+                f"{kind.__name__}.{edited[0]} has changed since the model {name} was saved, so what it learned may not "
+                "fit this code. Run the chapter again, or give the code as it was."
+            )
     return paper.task.recommender_class(name, kind, state | {"settings": renamed(state["settings"], kind)})
 
 

@@ -1,6 +1,7 @@
 """One paper on one data set, from its parameters to its verdicts and result files."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
 from copy import deepcopy
 from dataclasses import replace
 from functools import partial
@@ -12,7 +13,7 @@ from reprolib import registry
 from reprolib.errors import InputError, choices
 from reprolib.models.base import Model
 from reprolib.models.recommender import Recommender
-from reprolib.models.user_code import is_ours
+from reprolib.models.user_code import explained, is_ours
 from reprolib.progress import progress
 from reprolib.storage import model_files
 from reprolib.study import contract, result_files, saved_models
@@ -81,15 +82,17 @@ class Study:
         return self.lineup.entry(name)
 
     def add(self, model: type[Model] | Entry) -> None:
-        """Run a model of your own as well. Adding its name again replaces it."""
-        self.engine.forget({self.lineup.add(model).name})
+        """Run a model of your own as well. Adding its name again replaces it, in its ablations too."""
+        name = self.lineup.add(model).name
+        stale = {entry.name for entry in self.lineup.entries if name in (entry.name, entry.inherits)}
+        self.engine.forget(lambda run: run.model in stale)
 
     def set_ablations(self, *ablations: Entry) -> None:
         """Run these in place of the paper's ablations."""
-        earlier = {entry.name: entry for entry in self.lineup.entries if entry.role == "ablation"}
+        earlier = {entry.name: vars(entry) for entry in self.lineup.entries if entry.role == "ablation"}
         self.lineup.set_ablations(ablations)
         now = {entry.name: vars(entry) for entry in self.lineup.entries}
-        self.engine.forget({name for name, entry in earlier.items() if vars(entry) != now.get(name)})
+        self.engine.forget(lambda run: run.model in earlier and earlier[run.model] != now.get(run.model))
 
     def rows(self) -> pd.DataFrame:
         """The data that is used, in your own ids."""
@@ -111,15 +114,26 @@ class Study:
         return Estimator(self.task, entry.name, entry.model, {**entry.overrides, **settings})
 
     def run(self, protocol: str | None = None, recipe: str | None = None) -> Results:
-        """Tune and test every model. With no argument, also run the paper's sweeps and other experiments."""
+        """Tune and test every model. With no argument, also run the paper's sweeps and other experiments.
+
+        A protocol that the parameters leave out, or that the data does not allow, is skipped.
+        """
         for given, allowed in ((protocol, self.task.protocol_needs), (recipe, RECIPES)):
             if given and given not in allowed:
                 raise InputError(f"There is no protocol or recipe {given!r}. {choices(given, allowed)}")
-        conditions = [("paper", RECIPES[0])] * bool(self.paper.recipe) + [(name, "tuned") for name in self.protocols]
+        conditions = [(name, "tuned") for name in self.protocols]
+        if self.paper.recipe:
+            conditions.insert(0, ("paper", "as-published"))
         for under in conditions:
             if under[0] in self.protocols and protocol in (None, under[0]) and recipe in (None, under[1]):
                 entries = [entry for entry in self.entries if under[1] == "tuned" or entry.role in PUBLISHED_ROLES]
-                self.engine.test([self._checked(Subject(*under, entry)) for entry in entries])
+                # A setting that was fixed by hand may lie outside what even our models can train with.
+                with (
+                    explained(f"With {self.parameters.settings}, the run failed")
+                    if self.lineup.fixed
+                    else nullcontext()
+                ):
+                    self.engine.test([self._checked(Subject(*under, entry)) for entry in entries])
         for experiment in self.paper.experiments if protocol is recipe is None else ():
             experiment(self)
         return self.results
@@ -147,6 +161,10 @@ class Study:
         Nothing is done unless the model has been tested under this protocol and recipe. Each point keeps the model's
         epochs, unless it is to ``revalidate`` and pick its own. ``evaluate`` replaces the task's measures.
         """
+        if protocol in self.task.stepwise:
+            raise InputError(
+                f"{protocol} is itself a sweep, so no setting can be swept under it. Use another protocol."
+            )
         if not (subject := self.tested(model, protocol, recipe)):
             return
         points = {

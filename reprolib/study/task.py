@@ -45,10 +45,9 @@ class Task(ABC, Generic[Content]):
     # What validation picks besides a model's settings, each with its value where nothing has picked it.
     picks: ClassVar[Mapping[str, Any]]
     tuned_under: ClassVar[Mapping[str, str]] = {}  # protocols that take another's tuned settings
-    served_under: ClassVar[Sequence[str]] = (
-        "strict",
-        "paper",
-    )  # a saved model takes the settings of the first that ran
+    stepwise: ClassVar[Sequence[str]] = ()  # protocols that are sweeps themselves
+    # A saved model takes the settings of the first of these that ran.
+    served_under: ClassVar[Sequence[str]] = ("strict", "paper")
     served_goal: ClassVar[str] = ""
     split_parameters: ClassVar[Sequence[str]] = ()  # the manifest's entries that change the test units
     resplits: ClassVar[bool] = False  # whether each repeat has a split of its own

@@ -29,10 +29,8 @@ def three_rates(intervals: pd.DataFrame, panel: str) -> Figure | HTML:
 def along_dial(results: Results, dial: str) -> Figure | HTML:
     values = {simulations.label(Dials()._replace(**{dial: value})): value for value in simulations.DIALLED[dial]}
     rows = results.select(setting=values)
-    rows, names = (
-        rows.assign(**{dial: rows["setting"].map(values)}),
-        [n for n in simulations.FOLLOWED if n in results.roles],
-    )
+    rows = rows.assign(**{dial: rows["setting"].map(values)})
+    names = [n for n in simulations.FOLLOWED if n in results.roles]
     figure, axes = plots.panels(len(names), 2.9, share_y=True)
     for ax, name in zip(axes, names, strict=False):
         own = rows[rows["model"] == name]

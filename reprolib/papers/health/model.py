@@ -42,10 +42,8 @@ class HealthNetwork(Network):
         self.rates = nn.ModuleList(nn.Linear(size, 1) for _ in range(p))
         self.senet = SENet(fields.n_fields) if settings.senet else nn.Identity()
         self.attention = Attention(size) if settings.attention else None
-        self.decide, self.adopts = (
-            hidden(of_needs + size, width, settings.layers, settings.dropout),
-            nn.Linear(width, 1),
-        )
+        self.decide = hidden(of_needs + size, width, settings.layers, settings.dropout)
+        self.adopts = nn.Linear(width, 1)
         self.succeeds = None
         if settings.efficacy_tower:
             self.succeeds = hidden(of_needs, width, 2, settings.dropout).append(nn.Linear(width, 1))

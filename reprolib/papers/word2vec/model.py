@@ -111,11 +111,9 @@ class Cbow(SessionModel):
         return {"popularity": self.popularity, "vectors": self.vectors}
 
     def load_state(self, state: State, data: Training) -> None:
-        self.popularity, self.vectors, self.directions = (
-            state["popularity"],
-            state["vectors"],
-            normalize(state["vectors"]),
-        )
+        self.popularity = state["popularity"]
+        self.vectors = state["vectors"]
+        self.directions = normalize(state["vectors"])
 
     def score_all(self, prefixes: Prefixes) -> np.ndarray:
         # The sum of the prefix's vectors points where their mean does.

@@ -41,10 +41,8 @@ def exported(trees: HistGradientBoostingClassifier, n_codes: int, sample: np.nda
     threshold, other_side = nodes["num_threshold"].copy(), [np.zeros(0, int)]
     for number in np.flatnonzero(nodes["is_categorical"] & ~is_leaf):
         node = nodes[number]
-        bitset, codes = (
-            predictors[tree[number]].raw_left_cat_bitsets[node["bitset_idx"]],
-            categories[node["feature_idx"]],
-        )
+        bitset = predictors[tree[number]].raw_left_cat_bitsets[node["bitset_idx"]]
+        codes = categories[node["feature_idx"]]
         goes_left = np.unpackbits(bitset.astype("<u4").view(np.uint8), bitorder="little")[: len(codes)]
         threshold[number] = np.inf if node["missing_go_to_left"] else -np.inf
         other_side.append(number * n_codes + codes[goes_left != node["missing_go_to_left"]].astype(int))

@@ -46,7 +46,7 @@ class Truth:
     disposition: np.ndarray  # (users,)
     quality: np.ndarray  # (challenges,)
     needs: np.ndarray  # (users, 3), from observed fields alone
-    offers: np.ndarray  # (challenges, 3), likewise
+    offers: np.ndarray  # (challenges, 3), from observed fields alone
     intercept: float = 0.0
     strength: float = 0.0
 

@@ -83,7 +83,7 @@ class AdoptionsTask(Task[AdoptionSet]):
     def score_rows(model: AdoptionModel, stage: Stage, rows: np.ndarray) -> np.ndarray:
         if not isinstance(scores := model.score(stage.held.pairs.take(rows)), Scores):
             raise breach(type(model), f"score must return Scores(logits), and returned a {type(scores).__name__}")
-        outputs = [scores.adoption, *[scores.success] * (scores.success is not None)]
+        outputs = [scores.adoption] if scores.success is None else [scores.adoption, scores.success]
         return np.column_stack(
             [checked_scores(model, "score", one, rows.shape, "one logit for each pair") for one in outputs]
         )

@@ -58,7 +58,7 @@ class LinkRecommender(Recommender):
         columns = [name for name in features if tags.str.startswith(f"{name} ").any()]
         reads_words = "text" in known.features or self._scorer.reads_words
         words = ["title", "description", "category", *columns] if reads_words else []
-        check_features(features, [*words, *["image"] * bool(state["image_encoder"])])
+        check_features(features, [*words, "image"] if state["image_encoder"] else [*words])
         described = {
             name: spelt_like(name, value, (tags == f"{name} {value}").any())
             for name, value in features.items()

@@ -54,7 +54,7 @@ class Reranker(Ranker):
         }
 
     def learn(self, data: Ratings) -> None:
-        examples, self.describe = _prepared(self.side, data, self.seed)
+        examples, self.featuriser = _prepared(self.side, data, self.seed)
         settings, (count, _, width) = self.settings, examples.features.shape
         torch.manual_seed(self.seed)
         self.network = RankingNetwork(examples.features.reshape(-1, width), settings.hidden)
@@ -72,24 +72,24 @@ class Reranker(Ranker):
 
     def fold_in(self, data: Ratings) -> None:
         _prepared.cache_clear()  # it is about to change
-        self.describe.fold_in(data)
+        self.featuriser.fold_in(data)
 
     def state(self) -> State:
-        return {"network": self.network.state()} | self.describe.state()
+        return {"network": self.network.state()} | self.featuriser.state()
 
     def load_state(self, state: State, data: Ratings) -> None:
-        self.network, self.describe = RankingNetwork.from_state(state["network"]), Features(self.side, seed=self.seed)
-        self.describe.load_state(state, data)
+        self.network, self.featuriser = RankingNetwork.from_state(state["network"]), Features(self.side, seed=self.seed)
+        self.featuriser.load_state(state, data)
 
     def score_all(self, users: np.ndarray) -> np.ndarray:
-        first, chosen, features, _ = _candidates(self.describe, users)
+        first, chosen, features, _ = _candidates(self.featuriser, users)
         with torch.no_grad():
             better = self.network(features).numpy()
         # The candidates go above all other items, which keep their first order.
         lifted = better - better.min(axis=1, keepdims=True) + first.max(axis=1, keepdims=True) + 1
         scores = np.repeat(first.min(axis=1, keepdims=True) - 1, len(self.side.items), axis=1)
         np.put_along_axis(first, chosen, lifted, axis=1)
-        scores[:, self.describe.kept] = first
+        scores[:, self.featuriser.kept] = first
         return scores
 
 
@@ -106,21 +106,21 @@ def _examples(side: Side, data: Ratings, seed: int) -> Examples:
         shown, hidden = hold_out(replace(data, predicts_future=False), HIDDEN_SHARE, rng)
     keeps = np.where(rng.random(data.shape[0]) < THINNED_SHARE, rng.integers(12, size=data.shape[0]) ** 2 / 6, np.inf)
     thinned = shown[rng.random(len(shown)) * shown.user_counts[shown.user] < keeps[shown.user]]
-    describe, wanted = Features(side, seed=seed).fit(thinned if len(thinned) else shown), hidden.interactions(0.0)
+    featuriser, wanted = Features(side, seed=seed).fit(thinned if len(thinned) else shown), hidden.interactions(0.0)
     users = np.sort(rng.permutation(np.flatnonzero(wanted.sum(axis=1)))[:EXAMPLE_USERS])
     parts = []
     for block in blocks(users, data.shape[1]) or [users]:
-        _, chosen, features, allowed = _candidates(describe, block)
-        hits = torch.as_tensor(np.take_along_axis(wanted[block][:, describe.kept].toarray(), chosen, axis=1))
+        _, chosen, features, allowed = _candidates(featuriser, block)
+        hits = torch.as_tensor(np.take_along_axis(wanted[block][:, featuriser.kept].toarray(), chosen, axis=1))
         parts.append([part[hits.any(dim=1)] for part in (features, hits, allowed)])
     return Examples(*map(torch.cat, zip(*parts, strict=True)))
 
 
-def _candidates(describe: Features, users: np.ndarray) -> tuple[np.ndarray, np.ndarray, Tensor, Tensor]:
+def _candidates(featuriser: Features, users: np.ndarray) -> tuple[np.ndarray, np.ndarray, Tensor, Tensor]:
     """The first scores, the best unrated columns by them, those columns' features, and which are in fact unrated."""
-    features = describe(users)
-    first, count = features[0], min(CANDIDATES, len(describe.kept))
-    unrated = describe.data.matrix()[users][:, describe.kept].toarray() == 0
+    features = featuriser(users)
+    first, count = features[0], min(CANDIDATES, len(featuriser.kept))
+    unrated = featuriser.data.matrix()[users][:, featuriser.kept].toarray() == 0
     chosen = np.where(unrated, first, -np.inf).argpartition(-count)[:, -count:]
     picked = [np.take_along_axis(np.broadcast_to(values, first.shape), chosen, axis=1) for values in features]
     stacked = torch.as_tensor(np.stack(picked, axis=2, dtype=np.float32))

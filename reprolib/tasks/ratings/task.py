@@ -42,6 +42,7 @@ class RatingsTask(Task[RatingSet]):
     real_data = "-p data ml-1m"
     picks: ClassVar = {"iterations": 1}
     tuned_under: ClassVar = {"cold": "paper"}
+    stepwise = ("cold",)
     served_goal = "ranking"
     split_parameters = ("relevant_from",)
     check_every = 5
@@ -111,10 +112,8 @@ class RatingsTask(Task[RatingSet]):
         data, side, ratings = self.used, self.side, stage and stage.training
         if not isinstance(ratings, Ratings):
             data, known = self.dataset.content, side_features(self.dataset.content)
-            side, shape = (
-                Side(np.pad(known.users, [(0, 1), (0, 0)]), known.items),
-                (len(data.users) + 1, len(data.items)),
-            )
+            side = Side(np.pad(known.users, [(0, 1), (0, 0)]), known.items)
+            shape = (len(data.users) + 1, len(data.items))
             goal = {"relevant_from": float(self.relevant_from), "predicts_future": protocol == "strict"}
             ratings = replace(splits.all_ratings(data), shape=shape, **goal)  # type: ignore[arg-type]
         stored = {field.name: getattr(ratings, field.name) for field in fields(ratings)}

@@ -56,11 +56,11 @@ class Reranker(Voter):
         }
 
     def learn(self, data: Training) -> None:
-        examples, self.describe = _prepared(self.side, data, self.seed)
+        examples, self.featuriser = _prepared(self.side, data, self.seed)
         self.network = None if examples is None else self._trained(examples)
 
     def votes(self, prefixes: Prefixes, allowed: np.ndarray | None = None) -> sparse.csr_array:
-        candidates, features = self.describe(prefixes, allowed)
+        candidates, features = self.featuriser(prefixes, allowed)
         query, place = np.nonzero(candidates != NOTHING)
         votes = 1 / (1.0 + place)  # with nothing to learn from, the candidates keep their order
         if self.network:
@@ -75,11 +75,9 @@ class Reranker(Voter):
         return {"popularity": self.popularity, "network": self.network and self.network.state()}
 
     def load_state(self, state: State, data: Training) -> None:
-        self.popularity, self.network = (
-            state["popularity"],
-            state["network"] and RankingNetwork.from_state(state["network"]),
-        )
-        self.describe = Features(self.side, data)  # exact counts, which are as quick to make again as to read
+        self.popularity = state["popularity"]
+        self.network = state["network"] and RankingNetwork.from_state(state["network"])
+        self.featuriser = Features(self.side, data)  # exact counts, which are as quick to make again as to read
 
     def _trained(self, examples: Examples) -> RankingNetwork:
         torch.manual_seed(self.seed)
@@ -105,14 +103,14 @@ def _prepared(catalogue: Catalogue, data: Training, seed: int) -> tuple[Examples
 def _examples(catalogue: Catalogue, data: Training, seed: int) -> Examples | None:
     """Features that had counted an example's own session would give its answer away."""
     rng, is_shown = np.random.default_rng(seed), share_before(data.sessions) < SHOWN_SHARE
-    describe = Features(catalogue, Training(data.sessions.where(is_shown), data.history, data.n_tracks))
+    featuriser = Features(catalogue, Training(data.sessions.where(is_shown), data.history, data.n_tracks))
     hidden = data.sessions.where(~is_shown)
-    plays = rng.permutation(np.flatnonzero(~hidden.opens & (describe.counts[hidden.track] > 0)))[:MAX_EXAMPLES]
+    plays = rng.permutation(np.flatnonzero(~hidden.opens & (featuriser.counts[hidden.track] > 0)))[:MAX_EXAMPLES]
     prefixes, parts = Prefixes.before(hidden, plays), []
     prefixes.user[rng.random(len(plays)) < STRANGER_SHARE] = catalogue.n_users
     for start in range(0, len(plays), BLOCK_EXAMPLES):
         block = slice(start, start + BLOCK_EXAMPLES)
-        candidates, features = describe(prefixes[block])
+        candidates, features = featuriser(prefixes[block])
         query, answer = np.nonzero(candidates == hidden.track[plays[block], None])
         if len(query):
             parts.append((features[query], candidates[query] == NOTHING, answer))

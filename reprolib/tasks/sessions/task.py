@@ -74,10 +74,8 @@ class SessionsTask(Task[PlaySet]):
 
     @staticmethod
     def score_rows(model: SessionModel, stage: Stage, rows: np.ndarray) -> np.ndarray:
-        prefixes, meaning = (
-            stage.prefixes[rows % len(stage.prefixes)],
-            "a row for each prefix and a column for each track",
-        )
+        prefixes = stage.prefixes[rows % len(stage.prefixes)]
+        meaning = "a row for each prefix and a column for each track"
         return checked_scores(
             model, "score_all", model.score_all(prefixes), (len(rows), stage.training.n_tracks), meaning
         )
@@ -113,9 +111,8 @@ class SessionsTask(Task[PlaySet]):
     def split_rows(self, stage: Stage) -> tuple[pd.DataFrame, pd.DataFrame]:
         sessions, (user, tracks) = stage.training.sessions, (stage.prefixes.user, stage.prefixes.tracks)
         after = self.used.items["item_id"].array.take(tracks[:, 0])
-        return self.with_ids(sessions.user, sessions.track, session=sessions.session), self.with_ids(
-            user, stage.targets, after=after
-        )
+        training = self.with_ids(sessions.user, sessions.track, session=sessions.session)
+        return training, self.with_ids(user, stage.targets, after=after)
 
     def data_facts(self) -> dict[str, Any]:
         data = self.dataset.content
