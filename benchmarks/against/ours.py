@@ -50,10 +50,8 @@ def export(folder: Path) -> tuple[int, int]:
 
 
 def deepfm(batch: int, folder: Path) -> tuple[float, float]:
-    stage, settings = (
-        adoption_stage(folder),
-        {"size": SIZE, "width": WIDTH, "learning_rate": RATE, "init_range": SPREAD},
-    )
+    stage = adoption_stage(folder)
+    settings = {"size": SIZE, "width": WIDTH, "learning_rate": RATE, "init_range": SPREAD}
     model, epochs = DeepFm(stage.fields, **settings | {"batch_size": batch}), DEEPFM_EPOCHS[batch]
     torch.optim.AdamW([torch.zeros(1)])  # torch imports much at its first optimiser; the peer's is made untimed too
     _, seconds = timed(lambda: model.fit(stage.training, epochs))
