@@ -51,6 +51,9 @@ def finish(figure: Figure, legend: bool = True) -> Figure | HTML:
     """The figure with one legend above its panels, or a sentence in its place if nothing was drawn."""
     if not any(_has_marks(ax) for ax in figure.axes):
         return prose()
+    for ax in figure.axes:
+        if ax.get_title() and not (_has_marks(ax) or ax.collections):
+            ax.text(0.5, 0.5, "not run", transform=ax.transAxes, ha="center", color="0.4", backgroundcolor="white")
     entries = {
         label: handle for ax in figure.axes for handle, label in zip(*ax.get_legend_handles_labels(), strict=True)
     }
