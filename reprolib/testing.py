@@ -7,11 +7,10 @@ import numpy as np
 from reprolib import registry
 from reprolib.errors import InputError
 from reprolib.models.base import Model
-from reprolib.models.state import pack, unpack
 from reprolib.models.user_code import blamed
 from reprolib.study import contract
 from reprolib.study.contract import breach
-from reprolib.study.saved_models import whole_state
+from reprolib.study.saved_models import as_if_loaded
 from reprolib.study.study import Study
 
 EPOCHS = 2
@@ -50,8 +49,8 @@ def _check_serving(task: Any, model: type[Model], settings: dict[str, Any]) -> N
     """Saved and loaded, it lists items for someone who is known and for someone who is new."""
     servable = task.servable(task.protocols[0])
     fitted = model(servable.side, **settings).fit(servable.training, EPOCHS)
-    served = task.recommender_class("checked", model, unpack(*pack(whole_state(servable, fitted))))
-    known = getattr(served, "users", served.items).iloc[0, 0]
+    served = as_if_loaded(task, "checked", servable, fitted)
+    known = (served.users if hasattr(served, "users") else served.items).iloc[0, 0]
     before = served.recommend(known, k=3)
     for_newcomer = served.recommend(history=[served.items["item_id"].iloc[0]], k=3)
     if not (len(before) == len(for_newcomer) == 3 and np.isfinite(for_newcomer["score"]).all()):

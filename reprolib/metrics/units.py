@@ -16,3 +16,8 @@ def by_unit(
     groups = {metric: pd.Series(values, unit).dropna().groupby(level=0) for metric, values in figures.items()}
     means = {metric: pd.DataFrame({"value": rows.mean(), "weight": rows.size()}) for metric, rows in groups.items()}
     return pd.concat(means, names=["metric", "unit"]).reset_index().assign(slice=slice, setting=setting)
+
+
+def mean_of_units(units: pd.DataFrame) -> float:
+    """A metric's figure: the mean of its units' values, by their weights."""
+    return np.average(units["value"].to_numpy(float), weights=units["weight"])

@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -13,6 +13,15 @@ from reprolib.models.state import State, is_storable
 Side = TypeVar("Side")
 Data = TypeVar("Data")
 BASE_ATTRIBUTES = ("side", "settings", "seed", "device", "epochs")
+
+
+def name_of_model(model: type) -> str:
+    """The name that a user's class has in results and saved files."""
+    return model.__name__.lower()
+
+
+def no_such_setting(model: str, name: str, allowed: Collection[str]) -> InputError:
+    return InputError(f"{model} has no setting {name!r}. {choices(name, allowed) if allowed else 'It has none.'}")
 
 
 class Settings(BaseModel):
@@ -46,8 +55,7 @@ class Model(ABC, Generic[Side, Data]):
     def checked_settings(cls, settings: Mapping[str, Any]) -> Settings:
         """The defaults with these changes. A wrong name or value raises ``InputError``."""
         if unknown := [name for name in settings if name not in cls.Config.model_fields]:
-            allowed = choices(unknown[0], cls.Config.model_fields) if cls.Config.model_fields else "It has none."
-            raise InputError(f"{cls.__name__} has no setting {unknown[0]!r}. {allowed}")
+            raise no_such_setting(cls.__name__, unknown[0], cls.Config.model_fields)
         try:
             return cls.Config(**settings)
         except ValidationError as error:

@@ -1,9 +1,13 @@
 """A small network that scores a candidate from its features."""
 
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 
 from reprolib.models.state import State, with_weights
+from reprolib.nn.training import train
 
 
 class RankingNetwork(nn.Module):
@@ -33,3 +37,23 @@ class RankingNetwork(nn.Module):
         network = with_weights(cls(torch.zeros(0, width), hidden), state["weights"])
         network.mean, network.deviation = torch.as_tensor(state["mean"]), torch.as_tensor(state["deviation"])
         return network
+
+
+def trained_reranker(
+    examples: Sequence[Tensor], loss: Callable[..., Tensor], batch_size: int, settings: Any, seed: int
+) -> RankingNetwork:
+    """``examples`` are the features, of shape (queries, candidates, features), and then their labels.
+
+    ``loss`` takes a batch's scores and labels, and gives a loss for each query.
+    """
+    features, *labels = examples
+    torch.manual_seed(seed)
+    network = RankingNetwork(features.flatten(end_dim=1), settings.hidden)
+
+    def losses() -> Iterator[Tensor]:
+        for batch in torch.randperm(len(features)).split(batch_size):
+            yield loss(network(features[batch]), *(part[batch] for part in labels))
+
+    optimiser = torch.optim.AdamW(network.parameters(), settings.learning_rate, weight_decay=settings.weight_decay)
+    list(train(network, optimiser, losses, settings.passes if len(features) else 0, average=True))
+    return network

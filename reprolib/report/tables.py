@@ -8,7 +8,7 @@ import pandas as pd
 from reprolib.report.display import Table, gap, with_interval
 from reprolib.study.claims import CONDITIONS, Claim
 from reprolib.study.results import Results
-from reprolib.study.units import Run
+from reprolib.study.units import GOAL, Run
 
 
 def scores(results: Results, protocol: str, metrics: Sequence[str], recipe: str = "tuned", slice: str = "") -> Table:
@@ -41,7 +41,7 @@ def ablations(results: Results, model: str, metric: str, slice: str = "", only: 
 
 def costs(results: Results, protocol: str, metric: str | Mapping[str, str]) -> Table:
     """Each tuned model's figure and CPU seconds. Where models have goals, ``metric`` gives one for each."""
-    metrics = {"": metric} if isinstance(metric, str) else {f"task={goal}": name for goal, name in metric.items()}
+    metrics = {"": metric} if isinstance(metric, str) else {GOAL + goal: name for goal, name in metric.items()}
     records, rows = results.models.query("protocol == @protocol and recipe == 'tuned'"), []
     for setting, name in metrics.items():
         for record in records[records["setting"] == setting].itertuples():

@@ -10,10 +10,9 @@ from reprolib import registry
 from reprolib.errors import InputError, choices
 from reprolib.metrics import LOWER_IS_BETTER
 from reprolib.study.results import Results
-from reprolib.study.task import Task
+from reprolib.study.task import PROTOCOLS, Task
 from reprolib.study.units import Run
 
-PROTOCOLS = ("strict", "paper", "cold")  # the one most like real use first
 DIFFERENCE = ["difference", "difference_low", "difference_high"]
 COLUMNS = ["model", "protocol", "metric", "mean", "low", "high", "against", *DIFFERENCE, "paired"]
 

@@ -14,7 +14,7 @@ from reprolib.study.paper import PUBLISHED_ROLES, Entry, Paper, Recipe
 from reprolib.study.parallel import SERIAL, Workers, in_parallel
 from reprolib.study.task import Task
 from reprolib.study.tuning import Search, Settings, Tuned
-from reprolib.study.units import Run, Units
+from reprolib.study.units import GOAL, Run, Units
 
 SLOWEST = ("paper", "recommended")  # roles that start first, so that no worker waits long for the last
 
@@ -36,7 +36,7 @@ class Subject(NamedTuple):
     def label(self) -> Run:
         """The name of its settings, trials and costs, which tells two goals apart."""
         goal = self.entry.model.goal
-        return self.run._replace(setting=self.setting or (goal and f"task={goal}"))
+        return self.run._replace(setting=self.setting or (goal and GOAL + goal))
 
 
 class Fit(NamedTuple):
@@ -63,12 +63,8 @@ class Engine:
         self.tune(subjects)
         plan = {subject: self.fits(subject, measure) for subject in subjects}
         for subject, (first, *_) in plan.items():
-            if (
-                not subject.setting
-                and subject.label in self.settings
-                and first.job.key not in self.seconds[subject.label]
-            ):
-                self._forget_sweeps(subject)  # they are of the code or the settings that it had before
+            if not subject.setting and self._has_changed(subject, first):
+                self._forget_sweeps(subject)
         for subject, (finished, *_) in self.record(self.execute(plan, "testing")).items():
             self.settings[subject.label] = finished.table.attrs["settings"] | self.choice(subject).picks
 
@@ -179,9 +175,13 @@ class Engine:
         """A GPU spends small steps on launching kernels. A CPU does better with a process for each repeat."""
         return self.task.device != "cpu"
 
+    def _has_changed(self, subject: Subject, fit: Fit) -> bool:
+        """Whether it was tested before, with other code or settings than this fit has."""
+        return subject.label in self.settings and fit.job.key not in self.seconds[subject.label]
+
     def _forget_sweeps(self, subject: Subject) -> None:
         def is_point(run: Run) -> bool:
-            return run[:3] == subject.run[:3] and run.setting != "" and not run.setting.startswith("task=")
+            return run[:3] == subject.run[:3] and run.setting != "" and not run.setting.startswith(GOAL)
 
         self.forget(is_point)
 
@@ -195,7 +195,7 @@ class Engine:
         return self.paper.recipe(subject.entry, self.task) if is_published and self.paper.recipe else Recipe({})
 
     def _as_tuned(self, subject: Subject) -> Subject:
-        return subject._replace(protocol=self.task.tuned_under.get(subject.protocol, subject.protocol))
+        return subject._replace(protocol=self.task.tuning_protocol(subject.protocol))
 
     def _searches(self, subject: Subject) -> bool:
         """Whether validation data has anything to choose."""

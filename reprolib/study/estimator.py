@@ -4,15 +4,14 @@ from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import Any, Self
 
-import numpy as np
 import pandas as pd
 
 from reprolib.errors import InputError
 from reprolib.metrics import LOWER_IS_BETTER
+from reprolib.metrics.units import mean_of_units
 from reprolib.models.base import Model
 from reprolib.models.recommender import Recommender
-from reprolib.models.state import pack, unpack
-from reprolib.study.saved_models import whole_state
+from reprolib.study.saved_models import as_if_loaded
 from reprolib.study.task import Servable, Task
 
 
@@ -51,9 +50,7 @@ class Estimator:
             raise InputError(f"fit takes what study.split() returns, whole, and not a {type(split).__name__}.")
         task = self.task
         curve: list[dict[str, float]] = []
-        data = split or task.servable(
-            next(name for name in (*task.served_under, *task.protocols) if name in task.protocols)
-        )
+        data = split or task.servable(task.served_protocol(task.protocols))
         model = self.kind(
             data.side, seed=task.model_seed(split.repeat if split else 0), device=task.device, **self._given
         )
@@ -92,7 +89,7 @@ class Estimator:
         units = self.task.evaluation(self.kind, {**self.task.picks, **picks}, split.repeat)(model, split.stage)
         headline = units[(units.reindex(columns=["setting", "slice"], fill_value="") == "").all(axis=1)]
         metrics = headline.groupby("metric", sort=False, observed=True)
-        figures = {metric: np.average(rows["value"], weights=rows["weight"]) for metric, rows in metrics}
+        figures = {metric: mean_of_units(rows) for metric, rows in metrics}
         return pd.Series(figures, name=self.name, dtype=float)
 
     def score(self, query: Any, items: Any) -> pd.Series:
@@ -112,4 +109,4 @@ class Estimator:
     def _recommender(self) -> Recommender:
         model, data = self._state()
         servable = self.task.servable(data.protocol, data.stage) if isinstance(data, Split) else data
-        return self.task.recommender_class(self.name, self.kind, unpack(*pack(whole_state(servable, model))))
+        return as_if_loaded(self.task, self.name, servable, model)

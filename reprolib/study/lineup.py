@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from reprolib.errors import InputError, choices
-from reprolib.models.base import Model
+from reprolib.models.base import Model, name_of_model, no_such_setting
 from reprolib.models.user_code import import_class, is_ours
 from reprolib.study.contract import check_definition
 from reprolib.study.paper import Entry, Paper
@@ -20,7 +20,7 @@ class Lineup:
         self.entries: list[Entry] = []
         self.named: list[str] = []  # by the user, one by one
         self.put(paper.entries)
-        given, names = {kind.__name__.lower(): kind for kind in classes}, parse_names(models)
+        given, names = {name_of_model(kind): kind for kind in classes}, parse_names(models)
         self.has_all = "all" in names
         for name in (name for name in names if name != "all"):
             if ":" in name or name in given:
@@ -61,7 +61,8 @@ class Lineup:
 
     def add(self, model: type[Model] | Entry, replaces: bool = True) -> Entry:
         """Add and select a model of the user's. It takes the place of an earlier one of theirs with its name."""
-        entry = model if isinstance(model, Entry) else Entry(getattr(model, "__name__", "?").lower(), model, "own")
+        name = name_of_model(model) if isinstance(model, type) else "?"  # `put` refuses what is no class
+        entry = model if isinstance(model, Entry) else Entry(name, model, "own")
         if (role := self.roles.get(entry.name)) and not (replaces and role == entry.role):
             raise InputError(f"There is already a model named {entry.name}. Give your class another name.")
         earlier = [one.model for one in self.entries if one.name == entry.name]
@@ -100,9 +101,7 @@ class Lineup:
     def _check_fixed(self, model: str, name: str) -> None:
         allowed = {setting: None for entry in self.find(model) for setting in entry.model.Config.model_fields}
         if name not in allowed:
-            raise InputError(
-                f"{model} has no setting {name!r}. {choices(name, allowed) if allowed else 'It has none.'}"
-            )
+            raise no_such_setting(model, name, allowed)
         if not any(model in (entry.name, entry.inherits) for entry in self.selected()):
             raise InputError(f"settings names {model}, which models leaves out.")
 

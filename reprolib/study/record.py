@@ -14,7 +14,7 @@ from reprolib.metrics import LOWER_IS_BETTER
 from reprolib.study import claims
 from reprolib.study.claims import Claim, Finding
 from reprolib.study.result_files import FORMAT, TABLES
-from reprolib.study.task import Headline
+from reprolib.study.task import PROTOCOLS, Headline
 from reprolib.study.units import Run
 
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ class Record:
         study, task, engine, whole = self.study, self.task, self.engine, self.task.dataset.content
         data = {"digest": whole.digest, "dropped": dict(whole.dropped), **task.details()}
         data |= {"read": task.counts(whole), "used": task.counts(task.used), "has": sorted(task.available())}
-        searched = dict.fromkeys(task.tuned_under.get(run.protocol, run.protocol) for run in engine.settings)
+        searched = dict.fromkeys(task.tuning_protocol(run.protocol) for run in engine.settings)
         fits = {key: seconds for spent in engine.seconds.values() for key, seconds in spent.items()}
         return {
             "format": FORMAT,
@@ -137,7 +137,7 @@ class Record:
     def _best(self, headline: Headline) -> dict[str, Any] | None:
         """The tuned model with the best test figure, and its margin over the baseline, which wins a tie."""
         results, metric = self.study.results, headline.metric
-        rows = results.select(recipe="tuned", metric=metric, protocol=["strict", "paper", "cold"])
+        rows = results.select(recipe="tuned", metric=metric, protocol=PROTOCOLS)
         if rows.empty:
             return None
         baseline = Run(rows["protocol"].iloc[0], "tuned", headline.baseline)

@@ -9,7 +9,7 @@ from typing import Any
 
 from reprolib import registry
 from reprolib.errors import InputError, choices
-from reprolib.models.base import Model
+from reprolib.models.base import Model, name_of_model
 from reprolib.models.recommender import Recommender
 from reprolib.models.state import State, pack, unpack
 from reprolib.models.user_code import blamed, import_class, method_digests
@@ -19,7 +19,7 @@ from reprolib.study.contract import check_definition
 from reprolib.study.fingerprint import fingerprint
 from reprolib.study.jobs import Choice
 from reprolib.study.result_files import Folder, holds_a_run
-from reprolib.study.task import Servable
+from reprolib.study.task import Servable, Task
 
 FORMAT = 2
 # Settings as files of format 1 name them, and as models do now.
@@ -37,7 +37,13 @@ RENAMED = {
 }
 
 
+def as_if_loaded(task: Task, name: str, servable: Servable, model: Model) -> Recommender:
+    """A fitted model as it would serve once it had been saved and loaded, with no file written."""
+    return task.recommender_class(name, type(model), unpack(*pack(whole_state(servable, model))))
+
+
 def whole_state(servable: Servable, model: Model) -> State:
+    """The data's state and the model's, with the rest of the training data if loading has to train it again."""
     saved = model.saved()
     return servable.state | saved | (servable.for_retraining or {} if saved["learned"] is None else {})
 
@@ -74,7 +80,7 @@ def load(results_dir: str | Path, model: str | type[Model] | None = None) -> Rec
     kind: type | None = model if isinstance(model, type) else None
     if isinstance(model, str) and ":" in model:
         kind = import_class(model)
-    name = model if kind is None else kind.__name__.lower()
+    name = model if kind is None else name_of_model(kind)
     try:
         if name is None or (kind and name not in saved):
             name = _first(folder, saved, kind)
@@ -133,4 +139,4 @@ def _first(folder: Path, saved: list[str], kind: type | None) -> str:
         return names[0]
     classes = (json.loads((folder / model_files(name)[1]).read_bytes()).get("class") for name in names)
     fitting = (name for name, stored in zip(names, classes, strict=True) if stored == (kind and kind.__name__))
-    return next(fitting, kind.__name__.lower() if kind else names[0])
+    return next(fitting, name_of_model(kind) if kind else names[0])

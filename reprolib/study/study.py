@@ -11,7 +11,7 @@ import pandas as pd
 
 from reprolib import registry
 from reprolib.errors import InputError, choices
-from reprolib.models.base import Model
+from reprolib.models.base import Model, name_of_model
 from reprolib.models.recommender import Recommender
 from reprolib.models.user_code import explained, is_ours
 from reprolib.progress import progress
@@ -43,7 +43,7 @@ class Study:
         models = parameters.get("models", "all")
         models = models if isinstance(models, list | tuple) else [models]
         classes = [model for model in models if isinstance(model, type)]
-        names = [model.__name__.lower() if model in classes else model for model in models]
+        names = [name_of_model(model) if model in classes else model for model in models]
         self.parameters = given = paper.task.parameters_class.checked(parameters | {"models": names})
         self.lineup, asked = Lineup(paper, given.models, given.settings, classes), self._asked_protocols()
         self.task: Any = paper.task(given)
@@ -110,7 +110,7 @@ class Study:
         """An unfitted model with its default settings but for these. A ratings model may have either ``goal``."""
         if not isinstance(model, str):
             contract.check_definition(model, self.task.model_class)
-        entry = self.lineup.entry(model, goal) if isinstance(model, str) else Entry(model.__name__.lower(), model)
+        entry = self.lineup.entry(model, goal) if isinstance(model, str) else Entry(name_of_model(model), model)
         return Estimator(self.task, entry.name, entry.model, {**entry.overrides, **settings})
 
     def run(self, protocol: str | None = None, recipe: str | None = None) -> Results:
@@ -126,14 +126,7 @@ class Study:
             conditions.insert(0, ("paper", "as-published"))
         for under in conditions:
             if under[0] in self.protocols and protocol in (None, under[0]) and recipe in (None, under[1]):
-                entries = [entry for entry in self.entries if under[1] == "tuned" or entry.role in PUBLISHED_ROLES]
-                # A setting that was fixed by hand may lie outside what even our models can train with.
-                with (
-                    explained(f"With {self.parameters.settings}, the run failed")
-                    if self.lineup.fixed
-                    else nullcontext()
-                ):
-                    self.engine.test([self._checked(Subject(*under, entry)) for entry in entries])
+                self._test_all(*under)
         for experiment in self.paper.experiments if protocol is recipe is None else ():
             experiment(self)
         return self.results
@@ -227,13 +220,20 @@ class Study:
             raise InputError(f"There is no protocol {unknown[0]!r}. {choices(unknown[0], ['all', *known])}")
         return known if "all" in names else names
 
+    def _test_all(self, protocol: str, recipe: str) -> None:
+        entries = [entry for entry in self.entries if recipe == "tuned" or entry.role in PUBLISHED_ROLES]
+        # A setting that was fixed by hand may lie outside what even our models can train with.
+        guard = explained(f"With {self.parameters.settings}, the run failed") if self.lineup.fixed else nullcontext()
+        with guard:
+            self.engine.test([self._checked(Subject(protocol, recipe, entry)) for entry in entries])
+
     def _checked(self, subject: Subject) -> Subject:
         """A model from outside is put through the contract once, before any time is spent on it."""
         model, engine = subject.entry.model, self.engine
         if not is_ours(model):
             measure = Measure(partial(contract.check_training, self.task.score_rows), trains=True)
             choice = Choice({**model.first_trial, **subject.entry.overrides}, {})
-            problem = self.task.problem(self.task.tuned_under.get(subject.protocol, subject.protocol), "validation")
+            problem = self.task.problem(self.task.tuning_protocol(subject.protocol), "validation")
             engine.run_here(model, deepcopy(problem), measure, choice)
         return subject
 
@@ -243,9 +243,8 @@ class Study:
         return list(dict.fromkeys(wanted)) if self.parameters.save_models else []
 
     def _served(self, model: str) -> Subject:
-        task, entry = self.task, self.lineup.entry(model, self.task.served_goal)
-        tuned = [task.tuned_under.get(name, name) for name in self.protocols]
-        subject = Subject(next((name for name in task.served_under if name in tuned), tuned[0]), "tuned", entry)
+        entry = self.lineup.entry(model, self.task.served_goal)
+        subject = Subject(self.task.served_protocol(self.protocols), "tuned", entry)
         self.engine.tune([self._checked(subject)])
         return subject
 

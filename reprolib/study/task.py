@@ -15,6 +15,8 @@ from reprolib.study.dataset import Content, Dataset
 from reprolib.study.jobs import Choice, Measure, Problem, Validate
 from reprolib.study.parameters import Parameters
 
+PROTOCOLS = ("strict", "paper", "cold")  # the one most like real use first
+
 
 class Headline(NamedTuple):
     """A metric by which the best model is named."""
@@ -45,7 +47,7 @@ class Task(ABC, Generic[Content]):
     # What validation picks besides a model's settings, each with its value where nothing has picked it.
     picks: ClassVar[Mapping[str, Any]]
     tuned_under: ClassVar[Mapping[str, str]] = {}  # protocols that take another's tuned settings
-    stepwise: ClassVar[Sequence[str]] = ()  # protocols that are sweeps themselves
+    stepwise: ClassVar[Sequence[str]] = ()  # protocols that test at several steps, so that no setting can be swept too
     # A saved model takes the settings of the first of these that ran.
     served_under: ClassVar[Sequence[str]] = ("strict", "paper")
     served_goal: ClassVar[str] = ""
@@ -123,6 +125,15 @@ class Task(ABC, Generic[Content]):
     def measure(self, protocol: str, model: type[Model], choice: Choice, repeat: int, is_alone: bool) -> Measure:
         """How a model is tested. It ``is_alone`` if no other entry reports figures under its name."""
         return Measure(self.evaluation(model, choice.picks, repeat))
+
+    def tuning_protocol(self, protocol: str) -> str:
+        """The protocol on whose validation data a model is tuned, to be tested under this one."""
+        return self.tuned_under.get(protocol, protocol)
+
+    def served_protocol(self, protocols: Sequence[str]) -> str:
+        """The protocol whose tuned settings a saved model takes, in a run of these protocols."""
+        tuned = list(map(self.tuning_protocol, protocols))
+        return next((name for name in self.served_under if name in tuned), tuned[0])
 
     def search_space(self, model: type[Model]) -> Any:
         return model.suggest

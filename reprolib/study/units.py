@@ -7,7 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from reprolib.metrics.units import mean_of_units
 from reprolib.study.intervals import Estimate, estimate
+
+GOAL = "task="  # in trials and costs, a `setting` that starts with this names what the model was tuned for
 
 
 class Run(NamedTuple):
@@ -58,10 +61,7 @@ class Units:
 
     def metrics(self) -> pd.DataFrame:
         """One row for each repeat of each figure."""
-        rows = (
-            {**labels, "value": np.average(units["value"].to_numpy(float), weights=units["weight"])}
-            for labels, units in self._tables()
-        )
+        rows = ({**labels, "value": mean_of_units(units)} for labels, units in self._tables())
         return pd.DataFrame(rows, columns=[*Run._fields, "slice", "repeat", "metric", "value"])
 
     def intervals(self) -> pd.DataFrame:

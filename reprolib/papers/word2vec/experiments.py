@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from reprolib.metrics.units import mean_of_units
 from reprolib.study.claims import CONDITIONS
 from reprolib.study.engine import Fit, Subject
 from reprolib.study.jobs import Measure
@@ -73,4 +74,4 @@ def _on_validation(study: Study, subject: Subject, points: Mapping[str, Mapping[
     done = study.engine.execute(
         {subject._replace(setting=name): fits(changes=one) for name, one in points.items()}, "choosing"
     )
-    return {one.setting: np.average(fit.table["value"], weights=fit.table["weight"]) for one, (fit,) in done.items()}
+    return {one.setting: mean_of_units(fit.table) for one, (fit,) in done.items()}

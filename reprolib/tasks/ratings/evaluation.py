@@ -7,6 +7,7 @@ import pandas as pd
 
 from reprolib.metrics.errors import rmse
 from reprolib.metrics.ranking import Ranks, ranks_in_rows, recall, shortlist
+from reprolib.metrics.units import mean_of_units
 from reprolib.nn.sparse import blocks
 from reprolib.tasks.ratings.data import Ratings
 from reprolib.tasks.ratings.model import RatingModel
@@ -23,7 +24,7 @@ def validate(model: RatingModel, stage: Stage, epoch: int, loss: float) -> dict[
     counted, is_rating = stage._replace(held_out=returning(stage)[0]), model.goal == "rating"
     units = _errors(model, counted) if is_rating else recall_units(model.rank, counted)
     units = units[units["metric"] == METRICS[model.goal]]
-    figure = np.average(units["value"], weights=units["weight"])
+    figure = mean_of_units(units)
     return {"iterations": epoch, "loss": loss, "validation": -figure if is_rating else figure}
 
 
@@ -58,7 +59,8 @@ def follow_ratings(model: RatingModel, stage: Stage, iterations: int, is_alone: 
         tables.append(latest.assign(setting=f"iterations={mark}"))
     list(training)
     errors, recalls = evaluate_ratings(model, stage), recall_units(model.score_all, counted)
-    return _joined([*tables, errors, recalls.assign(setting=BY_RATING), *[recalls] * is_alone])
+    tables += [errors, recalls.assign(setting=BY_RATING)]
+    return _joined([*tables, recalls] if is_alone else tables)
 
 
 def evaluate_cold(model: RatingModel, cold: ColdSplit) -> pd.DataFrame:

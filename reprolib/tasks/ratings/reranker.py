@@ -1,6 +1,5 @@
 """The recommended ranker."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -13,9 +12,8 @@ from torch.nn import functional
 
 from reprolib.models.base import Settings
 from reprolib.models.state import State
-from reprolib.nn.reranker import RankingNetwork
+from reprolib.nn.reranker import RankingNetwork, trained_reranker
 from reprolib.nn.sparse import blocks
-from reprolib.nn.training import train
 from reprolib.tasks.ratings.data import Ratings
 from reprolib.tasks.ratings.features import Features
 from reprolib.tasks.ratings.model import Ranker
@@ -55,20 +53,7 @@ class Reranker(Ranker):
 
     def learn(self, data: Ratings) -> None:
         examples, self.featuriser = _prepared(self.side, data, self.seed)
-        settings, (count, _, width) = self.settings, examples.features.shape
-        torch.manual_seed(self.seed)
-        self.network = RankingNetwork(examples.features.reshape(-1, width), settings.hidden)
-
-        def losses() -> Iterator[Tensor]:
-            for users in torch.randperm(count).split(BATCH_USERS):
-                features, wanted, allowed = (part[users] for part in examples)
-                chances = functional.log_softmax(self.network(features).masked_fill(~allowed, -1e4), dim=1)
-                yield -(chances * wanted).sum(dim=1) / wanted.sum(dim=1).sqrt()
-
-        optimiser = torch.optim.AdamW(
-            self.network.parameters(), settings.learning_rate, weight_decay=settings.weight_decay
-        )
-        list(train(self.network, optimiser, losses, settings.passes if count else 0, average=True))
+        self.network = trained_reranker(examples, _loss, BATCH_USERS, self.settings, self.seed)
 
     def fold_in(self, data: Ratings) -> None:
         _prepared.cache_clear()  # it is about to change
@@ -91,6 +76,11 @@ class Reranker(Ranker):
         np.put_along_axis(first, chosen, lifted, axis=1)
         scores[:, self.featuriser.kept] = first
         return scores
+
+
+def _loss(scores: Tensor, wanted: Tensor, allowed: Tensor) -> Tensor:
+    chances = functional.log_softmax(scores.masked_fill(~allowed, -1e4), dim=1)
+    return -(chances * wanted).sum(dim=1) / wanted.sum(dim=1).sqrt()
 
 
 # The trials of a search differ only in what comes after this, so they share it.

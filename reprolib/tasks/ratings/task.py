@@ -117,7 +117,6 @@ class RatingsTask(Task[RatingSet]):
             goal = {"relevant_from": float(self.relevant_from), "predicts_future": protocol == "strict"}
             ratings = replace(splits.all_ratings(data), shape=shape, **goal)  # type: ignore[arg-type]
         stored = {field.name: getattr(ratings, field.name) for field in fields(ratings)}
-        stored["relevant_from"] = max(stored["relevant_from"], float(self.lowest))  # JSON has no minus infinity
         state = {"users": data.users, "items": data.items, "side": [side.users, side.items], "ratings": stored}
         return Servable(side, ratings, state)
 

@@ -1,6 +1,5 @@
 """The recommended model."""
 
-from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -13,8 +12,7 @@ from torch.nn import functional
 
 from reprolib.models.base import Settings
 from reprolib.models.state import State
-from reprolib.nn.reranker import RankingNetwork
-from reprolib.nn.training import train
+from reprolib.nn.reranker import RankingNetwork, trained_reranker
 from reprolib.tasks.sessions.counting import counted
 from reprolib.tasks.sessions.data import NOTHING, Catalogue, Prefixes, Training
 from reprolib.tasks.sessions.features import Features
@@ -57,7 +55,9 @@ class Reranker(Voter):
 
     def learn(self, data: Training) -> None:
         examples, self.featuriser = _prepared(self.side, data, self.seed)
-        self.network = None if examples is None else self._trained(examples)
+        self.network: RankingNetwork | None = None
+        if examples is not None:
+            self.network = trained_reranker(examples, _loss, BATCH_EXAMPLES, self.settings, self.seed)
 
     def votes(self, prefixes: Prefixes, allowed: np.ndarray | None = None) -> sparse.csr_array:
         candidates, features = self.featuriser(prefixes, allowed)
@@ -79,19 +79,9 @@ class Reranker(Voter):
         self.network = state["network"] and RankingNetwork.from_state(state["network"])
         self.featuriser = Features(self.side, data)  # exact counts, which are as quick to make again as to read
 
-    def _trained(self, examples: Examples) -> RankingNetwork:
-        torch.manual_seed(self.seed)
-        settings = self.settings
-        network = RankingNetwork(examples.features.flatten(end_dim=1), settings.hidden)
 
-        def losses() -> Iterator[Tensor]:
-            for batch in torch.randperm(len(examples.answer)).split(BATCH_EXAMPLES):
-                features, padding, answer = (part[batch] for part in examples)
-                yield functional.cross_entropy(network(features).masked_fill(padding, -1e4), answer, reduction="none")
-
-        optimiser = torch.optim.AdamW(network.parameters(), settings.learning_rate, weight_decay=settings.weight_decay)
-        list(train(network, optimiser, losses, settings.passes, average=True))
-        return network
+def _loss(scores: Tensor, padding: Tensor, answer: Tensor) -> Tensor:
+    return functional.cross_entropy(scores.masked_fill(padding, -1e4), answer, reduction="none")
 
 
 # The trials of a search differ only in what comes after this, so they share it.
