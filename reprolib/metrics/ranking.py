@@ -68,36 +68,36 @@ def ranks_in_rows(queries: np.ndarray, relevant: sparse.csr_array, scores: np.nd
     return Ranks(queries[rows], above, (not_higher - lower).clip(1))
 
 
-def precision(places: Ranks, k: int) -> np.ndarray:
+def precision(ranks: Ranks, k: int) -> np.ndarray:
     """Hits over k, also where the list is shorter than k."""
-    return _expected_gain(places, np.ones(k)) / k
+    return _expected_gain(ranks, np.ones(k)) / k
 
 
-def recall(places: Ranks, k: int) -> np.ndarray:
+def recall(ranks: Ranks, k: int) -> np.ndarray:
     """Hits over all of the query's relevant candidates."""
-    return _expected_gain(places, np.ones(k)) / _relevant_counts(places)
+    return _expected_gain(ranks, np.ones(k)) / _relevant_counts(ranks)
 
 
-def reciprocal_rank(places: Ranks, k: int) -> np.ndarray:
+def reciprocal_rank(ranks: Ranks, k: int) -> np.ndarray:
     """One over the rank of a query's only relevant candidate, or 0 past k."""
-    return _expected_gain(places, 1 / np.arange(1, k + 1))
+    return _expected_gain(ranks, 1 / np.arange(1, k + 1))
 
 
-def ndcg(places: Ranks, k: int) -> np.ndarray:
+def ndcg(ranks: Ranks, k: int) -> np.ndarray:
     """Discounted hits over those of the best possible order."""
     discounts = 1 / np.log2(np.arange(k) + 2)
-    return _expected_gain(places, discounts) / discounts.cumsum()[np.minimum(_relevant_counts(places), k) - 1]
+    return _expected_gain(ranks, discounts) / discounts.cumsum()[np.minimum(_relevant_counts(ranks), k) - 1]
 
 
-def _expected_gain(places: Ranks, gain_at_rank: np.ndarray) -> np.ndarray:
+def _expected_gain(ranks: Ranks, gain_at_rank: np.ndarray) -> np.ndarray:
     gain_up_to = np.concatenate([[0], gain_at_rank.cumsum()])
-    start, end = (np.minimum(rank, len(gain_at_rank)) for rank in (places.above, places.above + places.tied))
-    return np.bincount(_query_numbers(places), weights=(gain_up_to[end] - gain_up_to[start]) / places.tied)
+    start, end = (np.minimum(rank, len(gain_at_rank)) for rank in (ranks.above, ranks.above + ranks.tied))
+    return np.bincount(_query_numbers(ranks), weights=(gain_up_to[end] - gain_up_to[start]) / ranks.tied)
 
 
-def _query_numbers(places: Ranks) -> np.ndarray:
-    return pd.factorize(places.query, sort=True)[0]
+def _query_numbers(ranks: Ranks) -> np.ndarray:
+    return pd.factorize(ranks.query, sort=True)[0]
 
 
-def _relevant_counts(places: Ranks) -> np.ndarray:
-    return np.bincount(_query_numbers(places))
+def _relevant_counts(ranks: Ranks) -> np.ndarray:
+    return np.bincount(_query_numbers(ranks))

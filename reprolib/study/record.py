@@ -119,7 +119,7 @@ class Record:
         return rows.assign(settings=rows["settings"].map(json.dumps)) if name == "trials" else rows
 
     def _split_digest(self, protocol: str) -> str:
-        """Of the rows that its first repeat tests. Two runs can be paired if theirs are equal."""
+        """A hash of the rows that the protocol's first repeat tests. Runs can be paired only if theirs are equal."""
         if protocol not in self._digests:
             _, held_out = self.task.split_rows(self.task.problem(protocol, "test").stage)
             self._digests[protocol] = f"{pd.util.hash_pandas_object(held_out, index=False).to_numpy().sum():016x}"

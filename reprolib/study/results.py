@@ -78,7 +78,7 @@ class Results:
         return rows.assign(**{name: values}).dropna(subset=name).sort_values(name, kind="stable")
 
     def swept_from(self, name: str, base: Run, metric: str, slice_name: str = "") -> pd.DataFrame:
-        """The same for each point minus the ``base`` point. Such differences are paired, which the levels are not."""
+        """Each point of a sweep minus its ``base`` point. Such differences are paired, which the levels are not."""
         rows = self.swept(
             name, protocol=base.protocol, recipe=base.recipe, model=base.model, metric=metric, slice=slice_name
         )

@@ -79,7 +79,7 @@ class Task(ABC, Generic[Content]):
 
     @abstractmethod
     def validation_metric(self, model: Any, stage: Any) -> str:
-        """The name of that figure."""
+        """The name of the metric that tuning raises."""
 
     @abstractmethod
     def evaluation(self, model: type[Model], picks: Mapping[str, Any], repeat: int) -> Callable[..., pd.DataFrame]:

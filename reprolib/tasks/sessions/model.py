@@ -22,7 +22,7 @@ class SessionModel(Model[Catalogue, Training]):
         """Every track's score after each prefix, of shape (prefixes, tracks)."""
 
     def score_among(self, prefixes: Prefixes, allowed: np.ndarray) -> np.ndarray:
-        """The same, for a list that may hold only the ``allowed`` tracks."""
+        """Every track's score after each prefix, for a list that may hold only the ``allowed`` tracks."""
         return self.score_all(prefixes)
 
     def train(self, data: Training, epochs: int) -> Iterator[float]:
