@@ -12,8 +12,8 @@ from pathlib import Path
 
 import pandas as pd
 
+from reprolib.data.csv_output import csv_bytes
 from reprolib.storage import write_files
-from reprolib.study.csv_output import csv_bytes
 from reprolib.study.result_files import read_csv
 
 TABLE = Path(__file__).parents[1] / "book/results/benchmarks/chapter_speed.csv"

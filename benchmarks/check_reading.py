@@ -15,8 +15,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from reprolib.data.csv_output import csv_bytes
 from reprolib.storage import write_files
-from reprolib.study.csv_output import csv_bytes
 
 RUNS = 3
 USERS_A_MILLION, ITEMS = 6_040, 20_000

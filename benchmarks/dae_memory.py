@@ -12,11 +12,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from reprolib.data.csv_output import csv_bytes
 from reprolib.data.movielens import read_ratings
 from reprolib.nn.sparse import blocks
 from reprolib.papers.dae.model import Dae
 from reprolib.storage import write_files
-from reprolib.study.csv_output import csv_bytes
 from reprolib.tasks.ratings.evaluation import candidate_scores
 from reprolib.tasks.ratings.side_features import side_features
 from reprolib.tasks.ratings.splits import all_ratings

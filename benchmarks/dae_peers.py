@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 import surprise
 
+from reprolib.data.csv_output import csv_bytes
 from reprolib.data.movielens import read_ratings
 from reprolib.storage import write_files
-from reprolib.study.csv_output import csv_bytes
 from reprolib.study.results import Results
 from reprolib.tasks.ratings.splits import all_ratings, random_split
 

@@ -54,7 +54,7 @@ def measure(file: Path) -> dict[str, float]:
 
 def main() -> None:
     # Imported here, and each step given a process of its own, so that the peak is the reader's alone.
-    from reprolib.study.csv_output import csv_bytes
+    from reprolib.data.csv_output import csv_bytes
 
     rows = []
     with (

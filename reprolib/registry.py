@@ -2,6 +2,7 @@
 
 from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 from typing import TYPE_CHECKING
 
 from reprolib.errors import InputError, choices
@@ -45,5 +46,9 @@ def parameters_of(chapter: str) -> "type[Parameters]":
 
 def read_data(chapter: str, parameters: "Parameters") -> "Dataset":
     """A chapter's data as it is read, with no split and no torch."""
-    task = TASK_OF.get(chapter) or find_paper(chapter).task.name
-    return import_module(f"reprolib.tasks.{task}.datasets").load(parameters)
+    return datasets_of(TASK_OF.get(chapter) or find_paper(chapter).task.name).load(parameters)
+
+
+def datasets_of(task: str) -> ModuleType:
+    """The module that loads a task's data, and knows which protocols its columns allow."""
+    return import_module(f"reprolib.tasks.{task}.datasets")

@@ -15,8 +15,8 @@ import pandas as pd
 import torch
 
 from reprolib.data import movielens
+from reprolib.data.csv_output import csv_bytes
 from reprolib.storage import write_files
-from reprolib.study.csv_output import csv_bytes
 from reprolib.study.dataset import under_data_root
 
 HERE = Path(__file__).resolve().parent

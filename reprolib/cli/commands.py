@@ -2,10 +2,11 @@
 
 import json
 import sys
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -55,7 +56,7 @@ def check(
 ) -> None:
     """Read data and say what it holds, without training.
 
-    The parameters encoding, columns, dates and decimal settle how it is read.
+    The parameters encoding, columns, dates, decimal and not_rated settle how it is read.
     """
     with _plain_errors():
         from reprolib.cli.check import as_text, check_data
@@ -90,6 +91,7 @@ def run(chapter: Chapter, pairs: Pairs = None) -> None:
 
 @app.command(
     epilog="Examples:\n\n  reprolib recommend out --for 42 --for 43 -k 5\n\n"
+    "  reprolib recommend out --all --only in-stock.txt --output lists.csv\n\n"
     "  reprolib recommend out --history 260=5 --history 1196=4 --feature gender=F"
 )
 def recommend(
@@ -99,21 +101,31 @@ def recommend(
         list[str] | None, typer.Option(metavar="ID[=RATING]", help="An item of a new user or session, oldest first.")
     ] = None,
     feature: Annotated[list[str] | None, typer.Option(metavar="NAME=VALUE", help="Of a new user or product.")] = None,
+    everyone: Annotated[bool, typer.Option("--all", help="A list for every known user or product.")] = False,
+    only: Annotated[Path | None, typer.Option(metavar="FILE", help="List no items but those whose ids it has.")] = None,
+    exclude: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="List none of the items whose ids it has.")
+    ] = None,
+    seen: Annotated[
+        Literal["keep", "drop"] | None,
+        typer.Option(help="What was rated, bought, played or linked before. [default: as when the model was tested]"),
+    ] = None,
+    output: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the CSV here.")] = None,
     k: Annotated[int, typer.Option("-k", metavar="N", help="The length of each list.")] = 10,
     model: Annotated[
         str | None,
         typer.Option(
             metavar="NAME",
-            help="A saved model, or FILE.py:Class for your own. [default: recommended, or the best that was saved]",
+            help="A saved model, or FILE.py:Class for your own. [default: the best on validation data]",
         ),
     ] = None,
 ) -> None:
     """Print recommendations as CSV, in your own ids.
 
-    Items that were seen before are left out. --for, --history and --feature can each be repeated.
+    A list follows the rules under which its model was tested. --for, --history and --feature can each be repeated.
     """
     with _plain_errors():
-        from reprolib.study.csv_output import csv_bytes
+        from reprolib.data.csv_output import csv_bytes
         from reprolib.study.saved_models import load
 
         features: dict[str, str] = {}
@@ -121,12 +133,16 @@ def recommend(
             if not equals:
                 raise InputError(f"Write the feature {name!r} as NAME=VALUE.")
             features[name] = f"{features[name]}|{value}" if name in features else value
-        with redirect_stdout(sys.stderr):  # what a user's model prints is no part of the CSV
+        options: dict[str, Any] = {"only": only, "exclude": exclude or (), "seen": seen or "auto", "output": output}
+        # What a user's model prints is no part of the CSV.
+        with redirect_stdout(sys.stderr), warnings.catch_warnings(record=True) as caught:
             served = load(results_dir, model)
-            lists = served.recommend(ids or [], history=history or [], features=features, k=k)
-        if not model and served.model != "recommended":
-            typer.echo(f"These lists are from {served.model}. Choose another saved model with --model.", err=True)
-        typer.echo(csv_bytes(lists, digits=9), nl=False)
+            lists = served.recommend(ids or [], history=history or [], features=features, k=k, all=everyone, **options)
+        remarks = [f"These lists are from {served.model}. Choose another saved model with --model."] * (not model)
+        for remark in filter(None, [*remarks, "" if seen else served.remark, *(one.message for one in caught)]):
+            typer.echo(remark, err=True)
+        if not output:
+            typer.echo(csv_bytes(lists, digits=9), nl=False)
 
 
 @app.command(
@@ -192,6 +208,9 @@ def _print(text: str) -> None:
 def _plain_errors() -> Iterator[None]:
     try:
         yield
+    except KeyboardInterrupt:
+        typer.echo("Stopped. Finished work is kept, and the same command goes on from there.", err=True)
+        raise typer.Exit(130) from None
     except BrokenPipeError:
         raise  # Typer ends quietly, as after `| head`
     except (InputError, OSError) as error:

@@ -6,9 +6,9 @@ import re
 import pandas as pd
 from tabulate import tabulate
 
+from reprolib.data.csv_output import csv_bytes
 from reprolib.metrics import LOWER_IS_BETTER
 from reprolib.report.display import with_interval
-from reprolib.study.csv_output import csv_bytes
 
 STYLES = {"text": "simple", "markdown": "github", "latex": "latex_booktabs"}
 

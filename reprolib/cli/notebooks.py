@@ -8,17 +8,29 @@ from typing import Any
 import nbformat
 import papermill
 import yaml
+from jupyter_client import AsyncKernelManager
+from jupyter_client.kernelspec import KernelSpecManager
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
+from traitlets import default
 from traitlets.config import Config
 
 from reprolib.errors import InputError
 from reprolib.models.user_code import PACKAGE
 from reprolib.registry import CHAPTERS, find_paper
+from reprolib.report.notebooks import cleaned, notebook_bytes
 from reprolib.storage import user_path, write_files
 
 # A wheel has them inside the package, and a checkout beside it.
 NOTEBOOKS = PACKAGE / "notebooks" if (PACKAGE / "notebooks").is_dir() else PACKAGE.parent / "notebooks"
 ENCRYPTED = Config({"KernelManager": {"transport_encryption": "auto"}})  # the user's data passes a local socket
+
+
+class OwnKernel(AsyncKernelManager):
+    """Starts this interpreter, whatever kernel is installed as python3."""
+
+    @default("kernel_spec_manager")
+    def _native_alone(self) -> KernelSpecManager:
+        return KernelSpecManager(kernel_dirs=[])
 
 
 class Listed(BaseModel):
@@ -68,23 +80,30 @@ def notebook_of(chapter: str) -> Path:
     return file
 
 
-def execute(file: Path, parameters: dict[str, Any], working_folder: Path) -> nbformat.NotebookNode:
-    """Run a notebook with papermill, and drop its records of this machine's paths and times."""
+def execute(
+    file: Path, parameters: dict[str, Any], working_folder: Path, report: bool = False
+) -> nbformat.NotebookNode:
+    """Run a notebook with papermill. With ``report``, its study saves the report together with its results."""
     anchor_folders()
     with tempfile.TemporaryDirectory() as scratch:
         output = Path(scratch, "out.ipynb")
+        start = f"__import__('importlib').import_module('reprolib.report.pages').attach_to_results({str(output)!r})"
+        kernel = {"kernel_manager_class": OwnKernel, "extra_arguments": [f"--IPKernelApp.code_to_run={start}"] * report}
         try:
-            papermill.execute_notebook(file.resolve(), output, parameters, cwd=working_folder, config=ENCRYPTED)
+            papermill.execute_notebook(
+                file.resolve(),
+                output,
+                parameters,
+                kernel_name="python3",
+                cwd=working_folder,
+                config=ENCRYPTED,
+                **kernel,
+            )
         except papermill.PapermillExecutionError as error:
             if error.ename in (InputError.__name__, OSError.__name__, PermissionError.__name__):
                 raise InputError(error.evalue) from None
             raise
-        notebook = nbformat.read(output, as_version=4)
-    notebook.metadata.pop("papermill")
-    for cell in notebook.cells:
-        cell.source = cell.source.rstrip()  # papermill ends its cell with a blank line, which fails the format check
-        cell.metadata = {key: value for key, value in cell.metadata.items() if key not in ("papermill", "execution")}
-    return notebook
+        return cleaned(nbformat.read(output, as_version=4))
 
 
 def anchor_folders() -> None:
@@ -96,7 +115,3 @@ def anchor_folders() -> None:
 
 def save(notebook: nbformat.NotebookNode, file: Path) -> None:
     write_files(file.parent, {file.name: notebook_bytes(notebook)})
-
-
-def notebook_bytes(notebook: nbformat.NotebookNode) -> bytes:
-    return f"{nbformat.writes(notebook)}\n".encode()

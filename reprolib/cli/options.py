@@ -6,7 +6,7 @@ from reprolib import registry
 from reprolib.errors import InputError
 from reprolib.study.parameters import Parameters
 
-LISTS = ("columns", "models", "protocols", "settings")  # these may be given in several parts
+LISTS = ("columns", "models", "not_rated", "protocols", "settings")  # these may be given in several parts
 
 
 def typed_parameters(chapter: str, pairs: Iterable[tuple[str, str]]) -> Parameters:

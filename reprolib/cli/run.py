@@ -7,16 +7,14 @@ import pandas as pd
 from reprolib import registry
 from reprolib.cli import notebooks
 from reprolib.cli.options import typed_parameters
+from reprolib.data.csv_output import csv_bytes
 from reprolib.errors import InputError, choices
 from reprolib.registry import CHAPTERS
-from reprolib.report import html, tables
+from reprolib.report import tables
 from reprolib.storage import write_files
 from reprolib.study import result_files
-from reprolib.study.csv_output import csv_bytes
 from reprolib.study.parameters import Parameters
 from reprolib.study.results import Results, saved_runs
-
-NOTEBOOK, PAGE = "report.ipynb", "report.html"
 
 
 def run_chapter(chapter: str, parameters: Parameters) -> Path:
@@ -26,9 +24,8 @@ def run_chapter(chapter: str, parameters: Parameters) -> Path:
     folder = parameters.folder(
         file.stem, registry.read_data(chapter, parameters).name if parameters.results_dir == "auto" else ""
     )
-    result_files.check_folder(folder, [NOTEBOOK, PAGE])
-    notebook = notebooks.execute(file, given, Path())
-    write_files(folder, {NOTEBOOK: notebooks.notebook_bytes(notebook), PAGE: html.page(notebook).encode()})
+    result_files.check_folder(folder, result_files.REPORTS)
+    notebooks.execute(file, given, Path(), report=True)
     return folder
 
 
@@ -65,21 +62,21 @@ def judged_across(file: Path, chapter: str) -> pd.DataFrame:
 
 
 def closing_words(chapter: str, folder: Path) -> str:
-    """Where the report is, the verdicts, and the best model."""
+    """The answer, where the report is, the verdicts, and the best test figure."""
     results = Results.read(folder)
-    manifest, verdicts = results.manifest, tables.verdicts(results, registry.find_paper(chapter).claims)
-    preview = " A quick run is a preview." if manifest["parameters"]["profile"] == "quick" else ""
+    manifest, verdicts = results.manifest, tables.verdicts_that_apply(results, registry.find_paper(chapter).claims)
     judged = verdicts.drop(columns="statement").fillna("")
     cells = [["", *judged.columns[1:]], *judged.itertuples(name=None, index=False)]
     rows = [f"{claim.rstrip('†'):4}" + "".join(f"{cell:21}" for cell in row) for claim, *row in cells]
     rows = [f"{row}{statement}".rstrip() for row, statement in zip(rows, ["", *verdicts["statement"]], strict=True)]
     if judged.iloc[:, 1:].isin(["untestable", ""]).all(axis=None):
-        rows = ["This run can test none of the paper's claims. The report says what each lacks."]
+        rows = ["This run can test none of the paper's claims. Its claims.csv says what each lacks."]
     return "\n".join(
         [
-            f"Report: {folder / PAGE}",
+            *(f"{paragraph}\n" for paragraph in manifest.get("answer", [])),
+            f"Report: {folder / result_files.REPORTS[0]}",
             *([f"Saved models: {', '.join(saved)}"] if (saved := manifest.get("saved_models")) else []),
-            f"\nVerdicts on {manifest['dataset']} (evidence: {manifest['evidence']}).{preview}",
+            f"\nVerdicts on {manifest['dataset']} (evidence: {manifest['evidence']}).",
             *rows,
             "",
             *map(_lead, manifest.get("best", [])),

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 ZIP_COLUMNS = ("zip", "zip_code", "zipcode")
+LISTS = ("genre", "genres", "tags")
 
 
 def years(titles: pd.Series) -> pd.Series:
@@ -15,6 +16,14 @@ def regions(zip_codes: pd.Series) -> pd.Series:
     if not zip_codes.str.startswith("0").any():  # a spreadsheet has dropped the leading zeros
         zip_codes = zip_codes.str.replace(r"^(\d{4})$", r"0\1", regex=True)
     return zip_codes.str.extract(r"^(\d)\d{4}(?:-\d{4})?$", expand=False).fillna("")
+
+
+def with_bars(column: pd.Series) -> pd.Series:
+    """``Action, Comedy`` as ``Action|Comedy``, in a column whose cells are lists of fewer values than they make."""
+    bars = column.str.replace(r"^\[['\"]?|['\"]?\]$", "", regex=True)
+    bars = bars.str.replace(r"['\"]?\s*[,;]\s*['\"]?", "|", regex=True)
+    values = bars.drop_duplicates().str.split("|").explode()
+    return bars if column.name in LISTS or values.nunique() < column.nunique() else column
 
 
 def as_numbers(values: pd.Series) -> pd.Series:

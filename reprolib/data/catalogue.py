@@ -20,14 +20,19 @@ class Catalogue:
 
     items: pd.DataFrame  # ITEM_COLUMNS, all text; `tags` holds the brand and every category label, tab-separated
     links: np.ndarray  # (n, 2) distinct directed pairs
-    sets: np.ndarray | None = None  # (n, 2) of (set, product), where the links come from outfits or rooms
+    sets: np.ndarray | None = None  # (n, 2) of (set, product), of outfits, rooms or orders
     ratings: pd.DataFrame | None = None  # item, rating, count
     photos: dict[str, Location] = field(default_factory=dict)  # by item id
     image_features: Location | None = None  # an Amazon .b file
     dropped: Counter[str] = field(default_factory=Counter)
+    # The sets are orders, in which a pair may recur. They have no links: a few large ones would make millions.
+    has_orders: bool = False
+    times: np.ndarray | None = None  # of each order, if known
 
     @property
     def sizes(self) -> dict[str, int]:
+        if self.has_orders and self.sets is not None:
+            return {"items": len(self.items), "orders": len(np.unique(self.sets[:, 0])), "rows": len(self.sets)}
         return {"items": len(self.items), "rows": len(self.links)}
 
     @cached_property
@@ -36,7 +41,7 @@ class Catalogue:
         digest = hashlib.sha256()
         for row in self.items.itertuples(index=False):
             digest.update(json.dumps(list(row)).encode())
-        for table in (self.links, self.sets, self.ratings):
+        for table in (self.links, self.sets, self.ratings, *[self.times] * self.has_orders):
             digest.update(b"none" if table is None else np.ascontiguousarray(table, dtype="<f8").tobytes())
         return digest.hexdigest()
 

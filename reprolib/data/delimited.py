@@ -1,8 +1,10 @@
 """The rows of CSV and TSV files."""
 
+import codecs
 import csv
 import io
 import math
+import re
 import unicodedata
 from collections.abc import Iterator
 from itertools import islice
@@ -11,32 +13,53 @@ import charset_normalizer
 
 from reprolib.data.files import Location, line_error, read_whole
 from reprolib.data.sheets import Row
-from reprolib.errors import InputError
 
-DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
+DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
 ENCODINGS = {"utf_8": "UTF-8", "utf_16": "UTF-16", "cp1252": "Windows-1252"}
-ODDEST = 0.5  # nearly any bytes decode as Windows-1252, so odder text than this is taken for another encoding
+ODDEST = 0.2  # nearly any bytes decode as Windows-1252, so odder text than this is taken for another encoding
+SAMPLED_CELLS = 200
+NAME_IT = "Correct the line, or name the file's encoding, as in -p encoding cp1251 or -p encoding gbk"
 LONGEST_HEADER = 100_000  # characters
 
 
 def read_text(file: Location, encoding: str) -> tuple[bytes, str]:
-    """The content as UTF-8, which takes the least memory, and the encoding that it was read in."""
-    if encoding == "auto":
-        # In our order: left to choose by how odd the text looks, it can take valid UTF-8 for Windows-1252.
-        matches = charset_normalizer.from_bytes(read_whole(file), cp_isolation=list(ENCODINGS), threshold=math.inf)
-        match = min(matches, key=lambda found: list(ENCODINGS).index(found.encoding), default=None)
-        if match is None or (match.encoding == "cp1252" and match.chaos > ODDEST):
-            raise InputError(
-                f"{file.name} is not text in UTF-8, UTF-16 or Windows-1252. Name its own, as in -p encoding cp1251."
-            )
-        text, encoding = str(match), ENCODINGS[match.encoding]
-        del match, matches  # they hold the bytes
-    else:
-        try:
-            text = read_whole(file).decode(encoding).removeprefix("\ufeff")
-        except UnicodeError as error:
-            raise InputError(f"{file.name} is not text in {encoding}: {error}.") from error
-    return unicodedata.normalize("NFC", text).encode(), encoding
+    """The content as UTF-8, which takes the least memory, and the encoding that it was read in.
+
+    A given ``encoding`` is for the tables that are not UTF-8, since a folder may have both kinds.
+    """
+    content = read_whole(file)
+    cells, line = _telling_cells(content)
+    sample = b" ".join(cells)
+    # In our order: left to choose by how odd the text looks, it can take valid UTF-8 for Windows-1252.
+    matches = charset_normalizer.from_bytes(sample, cp_isolation=list(ENCODINGS), threshold=math.inf)
+    fits = {match.encoding: match.chaos for match in matches}
+    if encoding == "auto" or (sample and "utf_8" in fits):
+        encoding = next((name for name in ENCODINGS if name in fits), "cp1252")
+        is_mixed = 2 * sum(map(_is_utf8, cells)) >= len(cells)  # UTF-8 with a stray byte
+        if encoding == "cp1252" and (is_mixed or fits.get(encoding, math.inf) > ODDEST):
+            raise line_error(file, line, f"it is not text in UTF-8, UTF-16 or Windows-1252. {NAME_IT}")
+    try:
+        text = content.decode(encoding)
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise line_error(file, line, f"it is not text in {ENCODINGS.get(encoding, encoding)}. {NAME_IT}") from error
+    del content
+    # Files that were joined end to end have a byte order mark each.
+    return unicodedata.normalize("NFC", text.replace("\ufeff", "")).encode(), ENCODINGS.get(encoding, encoding)
+
+
+def _telling_cells(content: bytes) -> tuple[list[bytes], int]:
+    """Some cells that are not ASCII, which would drown them, and the first line among them that is not UTF-8."""
+    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return [content[:2]], 1
+    found = [] if content.isascii() else list(islice(re.finditer(rb"[\x80-\xff][^,;\t\r\n]*", content), SAMPLED_CELLS))
+    cells = [re.split(rb"[,;\t\r\n]", content[max(cell.start() - 40, 0) : cell.end()])[-1] for cell in found]
+    odd = (cell.start() for cell in found if not _is_utf8(cell[0]))
+    return cells, content.count(b"\n", 0, next(odd, 0)) + 1
+
+
+def _is_utf8(cell: bytes) -> bool:
+    return "\ufffd" not in cell.decode(errors="replace")
 
 
 def possible_headers(text: bytes, count: int) -> Iterator[tuple[str, Row]]:
@@ -50,6 +73,8 @@ def possible_headers(text: bytes, count: int) -> Iterator[tuple[str, Row]]:
 
 
 def text_rows(file: Location, text: bytes, delimiter: str, skipped: int) -> Iterator[Row]:
+    if re.search(rb'\\"[^",;|\r\n]', text) and delimiter != "\t":  # as MySQL writes a quote inside a cell
+        text = text.replace(b'\\"', b'""')
     # In a TSV file a quote is an ordinary character, unless a spreadsheet has wrapped a whole cell in them.
     quote = None if delimiter == "\t" else '"'
     lines, number = islice(_lines(text), skipped, None), skipped + 1

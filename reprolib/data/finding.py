@@ -1,6 +1,7 @@
 """Finding the user's tables in a folder, a zip or a workbook."""
 
 from pathlib import Path
+from typing import Any
 
 from reprolib.data.files import Location, entries, find, is_container, open_folder, plain_name
 from reprolib.data.headers import tidy
@@ -8,9 +9,8 @@ from reprolib.data.sheets import Sheet, is_workbook, sheets_of
 
 Table = Location | Sheet
 
-# Where a folder has a table in two forms, the earlier is read.
 SUFFIXES = (".csv", ".tsv", ".parquet", ".xlsx", ".xlsm", ".txt", ".csv.zip", ".tsv.zip", ".pq", ".xls", ".ods")
-MAIN_TABLES = ("ratings", "events", "adoptions", "items")
+MAIN_TABLES = ("ratings", "events", "adoptions", "orders", "items")
 
 
 def find_table(path: Path, *names: str) -> Table | None:
@@ -24,18 +24,29 @@ def find_table(path: Path, *names: str) -> Table | None:
     return file
 
 
-def main_table(path: Path, name: str) -> Table | None:
-    """Likewise for a chapter's one required table, which ``path`` may be itself, under any name."""
+def main_table(path: Path, *names: str) -> Table | None:
+    """A chapter's one required table: the first of these names at ``path``, or ``path`` itself under any name."""
     if is_container(path):
-        return find_table(path, name)
-    return next((sheet for sheet in sheets_of(path) if tidy(sheet.title) == name), path) if is_workbook(path) else path
+        return find_table(path, *names)
+    return next((sheet for sheet in sheets_of(path) if tidy(sheet.title) in names), path) if is_workbook(path) else path
 
 
 def only_table(path: Path) -> Location | None:
-    """Of a folder or zip that holds just one."""
+    """The table of a folder or zip that holds just one, in one form or several."""
     files = [file for file in entries(open_folder(path)) if not file.name.startswith((".", "~$"))]
-    tables = [file for file in files if plain_name(file).lower().endswith(SUFFIXES)]
-    return tables[0] if len(tables) == 1 else None
+    tables = [file for file in files if plain_name(file).lower().endswith((*SUFFIXES, ".dat", ".inter"))]
+    return tables[0] if len(set(map(_stem, tables))) == 1 else None
+
+
+def twins(file: Location) -> list[Location]:
+    """The files beside it that have its name in another format."""
+    folder: Any = file.parent
+    others = [other for other in entries(folder) if other.name != file.name and _stem(other) == _stem(file)]
+    return [other for other in others if plain_name(other).lower().endswith(SUFFIXES)]
+
+
+def _stem(file: Location) -> str:
+    return plain_name(file).lower().removesuffix(".zip").rpartition(".")[0]
 
 
 def _find_file(path: Path, *names: str) -> Location | None:

@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 
 from reprolib.data.files import Named, line_error
+from reprolib.data.ids import check_match
+from reprolib.data.numbers import parse_numbers
 from reprolib.errors import InputError
 
 
@@ -21,8 +23,33 @@ def numbered(ids: pd.Series) -> tuple[np.ndarray, pd.Index]:
     return codes.astype(np.int32), distinct
 
 
-def described(ids: pd.Index, source: Source | None, kind: str, event: str, dropped: Counter[str]) -> pd.DataFrame:
-    """A row for each id, blank where the source says nothing of it."""
+def without_returns(lines: Source, dropped: Counter[str]) -> pd.DataFrame:
+    """The lines whose `quantity`, which becomes a number, is above 0. A blank one counts as 1."""
+    file, table = lines
+    if "quantity" not in table:
+        return table
+    quantity = parse_numbers(table["quantity"].replace("", "1"), file, "quantity")
+    dropped["return, or a quantity of 0"] += int((quantity <= 0).sum())
+    return table.assign(quantity=quantity)[quantity > 0]
+
+
+def described(
+    ids: pd.Index, source: Source | None, kind: str, event: str, dropped: Counter[str], log: pd.DataFrame | None = None
+) -> pd.DataFrame:
+    """A row for each id, blank where the source says nothing of it. The ``log`` may add titles and artists."""
+    table = _attributes(ids, source, kind, event, dropped)
+    log = pd.DataFrame() if log is None else log
+    for name in log.columns.intersection(["title", "artist"]):
+        # A shop renames its products, so each takes the name that it had most often.
+        counts = log.loc[log[name] != "", ["item_id", name]].value_counts().sort_index()
+        commonest = counts.sort_values(ascending=False, kind="stable").reset_index().drop_duplicates("item_id")
+        if commonest["count"].sum() > counts.sum() / 2:  # else it is the title of a review
+            logged = table["item_id"].map(commonest.set_index("item_id")[name]).fillna("").astype(str)
+            table[name] = table[name].mask(table[name] == "", logged) if name in table else logged
+    return table
+
+
+def _attributes(ids: pd.Index, source: Source | None, kind: str, event: str, dropped: Counter[str]) -> pd.DataFrame:
     key = f"{kind}_id"
     if source is None:
         return pd.DataFrame({key: ids})
@@ -30,6 +57,7 @@ def described(ids: pd.Index, source: Source | None, kind: str, event: str, dropp
     if (clash := distinct[key].duplicated()).any():
         line = clash.idxmax()
         raise line_error(source.file, line, f"the id {distinct.loc[line, key]!r} already names a different {kind}")
+    check_match(distinct[key], source.file, ids)
     is_used = distinct[key].isin(ids)
     if len(distinct) and not is_used.any():
         raise InputError(
@@ -51,9 +79,9 @@ def digest_of(users: pd.DataFrame, items: pd.DataFrame, rows: pd.DataFrame) -> s
     return digest.hexdigest()
 
 
-def only_users(chosen: np.ndarray, users: pd.DataFrame, items: pd.DataFrame, rows: pd.DataFrame) -> list[pd.DataFrame]:
-    """The three tables, with just these users' rows and the items in them."""
-    rows = rows[rows["user"].isin(chosen)]
+def only_rows(kept: np.ndarray, users: pd.DataFrame, items: pd.DataFrame, rows: pd.DataFrame) -> list[pd.DataFrame]:
+    """The three tables, with just these rows and the users and items in them."""
+    rows = rows[kept]
     (user, kept_users), (item, kept_items) = (pd.factorize(rows[side], sort=True) for side in ("user", "item"))
     rows = rows.assign(user=user.astype(np.int32), item=item.astype(np.int32))
     return [table.reset_index(drop=True) for table in (users.take(kept_users), items.take(kept_items), rows)]

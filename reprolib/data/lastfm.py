@@ -29,8 +29,9 @@ DOWNLOAD = f"https://zenodo.org/records/6090214/files/{ARCHIVE}"
 ARCHIVE_CHECKSUM = "md5:a79a6808f54f73354789a9fb02cb1e41"
 FILE = "userid-timestamp-artid-artname-traid-traname.tsv"
 FILE_MD5 = "64747b21563e3d2aa95751e0ddc46b68"  # from the archive's README
-EVENTS = Wanted(("user_id", "item_id", "timestamp"))
-DATES = "A timestamp is a date such as 2024-01-31 14:00, or seconds or milliseconds since 1970."
+EVENTS = Wanted(["item_id"], ("timestamp", "user_id", "session_id", "title", "artist"), is_log=True)
+ONLY_USER = "all"  # the id of the one user of a file that names none
+DATES = "A timestamp is a date such as 2024-01-31 14:00, or the time since 1970."
 LAYOUT = f"A row of Last.fm has six fields between tabs: user, timestamp, artist id, artist, track id, title. {DATES}"
 BLOCK_BYTES = 8 * 2**20
 
@@ -38,6 +39,7 @@ BLOCK_BYTES = 8 * 2**20
 def read_plays(path: Path, reading: Reading | None = None) -> PlaySet:
     """``path`` is a folder, a zip, Last.fm's archive, or the file itself under any name."""
     reading = reading or Reading()
+    reading.named = path
     file = main_table(path, "events") or find(open_folder(path), FILE, ARCHIVE.removesuffix(".gz")) or only_table(path)
     if file is None:
         raise InputError(f"{path.name} has no events.csv, {FILE} or {ARCHIVE}.")
@@ -46,10 +48,38 @@ def read_plays(path: Path, reading: Reading | None = None) -> PlaySet:
         return _read_lastfm(file)
     bad_rows = BadRows()
     expected = f"Each row needs a field for every column of the header. {DATES}"
-    data = play_set(file, read_table(file, EVENTS, reading, bad_rows), bad_rows, expected, reading.dates)
-    items = read_attributes(path, "item_id", reading, "items")
-    attributes = described(pd.Index(data.items["item_id"]), items, "item", "play", data.dropped)
-    return replace(data, items=attributes, dropped=+data.dropped)
+    table = _with_artists(read_table(file, EVENTS, reading, bad_rows))
+    if "session_id" in table and (blank := table["session_id"] == "").any():
+        bad_rows.add("blank session_id", [] if blank.all() else table.index[blank])
+        table = table.drop(columns="session_id") if blank.all() else table[~blank]
+    if not {"timestamp", "session_id"} & {*table}:
+        raise InputError(
+            f"{file.name} has no column timestamp or session_id. Its other columns are "
+            f"{', '.join(reading.unread.get(file.name, ['none']))}. Name one as in -p columns timestamp=NAME."
+        )
+    is_anonymous = "user_id" not in table and "session_id" in table
+    if "user_id" not in table:
+        table["user_id"] = table.get("session_id", ONLY_USER)
+    data = play_set(file, table, bad_rows, expected, reading.dates)
+    items, dropped = read_attributes(path, "item_id", reading, "items"), data.dropped + reading.dropped
+    attributes = described(pd.Index(data.items["item_id"]), items, "item", "recorded event", dropped, table)
+    return replace(data, items=attributes, dropped=+dropped, is_anonymous=is_anonymous)
+
+
+def _with_artists(table: pd.DataFrame) -> pd.DataFrame:
+    """Where a track goes by its name and two artists share one, a track is its artist and its name."""
+    if "artist" not in table or table.attrs["item_id"].endswith("id"):
+        return table
+    if not table[table["artist"] != ""].drop_duplicates(["item_id", "artist"])["item_id"].duplicated().any():
+        return table
+    return table.assign(
+        item_id=_track_ids(table["artist"], table["item_id"]), title=table.get("title", table["item_id"])
+    )
+
+
+def _track_ids(artist: pd.Series, title: pd.Series) -> pd.Series:
+    """A bar in an artist's name is doubled, so that no two tracks share an id."""
+    return artist.str.replace("|", "||") + " | " + title
 
 
 def _is_archive(file: Location) -> bool:
@@ -64,8 +94,9 @@ def _is_lastfm(file: Location, reading: Reading) -> bool:
         return False
     with open_binary(file) as stream:
         start = stream.read(4096).replace(b"\0", b"")
+    layouts = [Wanted(("item_id", name)) for name in ("user_id", "timestamp", "session_id")]
     has_its_width = any(line.count(b"\t") == 5 for line in start.splitlines())
-    return has_its_width and not has_header(start, EVENTS, file, reading)
+    return has_its_width and not any(has_header(start, wanted, file, reading) for wanted in layouts)
 
 
 @contextmanager
@@ -125,6 +156,5 @@ def _rows(file: Location, lines: list[bytes], first_line: int, bad_rows: BadRows
     is_long, is_blank = title.str.contains("\t", regex=False), (user == "") | (artist == "") | (title == "")
     bad_rows.add(WRONG_WIDTH, np.union1d(numbers[has_text & ~is_whole], user.index[is_long]))
     bad_rows.add("blank user, artist or title", user.index[is_blank & ~is_long])
-    # A bar in an artist's name is doubled, so that no two tracks share an id.
-    item = artist.str.replace("|", "||") + " | " + title
+    item = _track_ids(artist, title)
     return pd.DataFrame({"user_id": user, "item_id": item, "timestamp": timestamp})[~is_long & ~is_blank]

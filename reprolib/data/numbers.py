@@ -40,16 +40,19 @@ def parse_number(text: object, file: Named, line: int, what: str) -> float:
 
 def with_points(column: pd.Series, file: Named, style: Style) -> pd.Series:
     """Its numbers with a decimal point and no thousands marks."""
-    if style.decimal != "comma" and not column.str.contains(",", regex=False).any():
-        return column
     cells = column.drop_duplicates()
-    has_comma = cells.str.contains(",", regex=False)
+    has_comma, has_point = (cells.str.contains(mark, regex=False) for mark in ",.")
+    if style.decimal != "comma" and not has_comma.any():
+        # 1.200 beside 800 may count thousands, as 4.125 beside 5 does not.
+        could_count = has_point.any() and cells[has_point].str.fullmatch(r"[1-9]\d{0,2}(?:\.\d{3})+").all()
+        if could_count and style.decimal == "auto" and not style.typed and cells.str.fullmatch(r"[1-9]\d\d").any():
+            raise _unclear(cells[has_point], file)
+        return column
     is_written = has_comma if style.typed else cells.str.contains("[.,]")
     point, comma = (is_written & cells.str.fullmatch(form) for form in (WITH_POINT, WITH_COMMA))
     decimal = _shown_mark(point, comma, style.semicolons) if style.decimal == "auto" else style.decimal
     if decimal == "auto" and (unclear := point & comma & has_comma).any():
-        cause = "could have a decimal comma or count thousands; say which with -p decimal comma or -p decimal point"
-        raise line_error(file, unclear.idxmax(), f"the {column.name} {cells[unclear].iloc[0]!r} {cause}")
+        raise _unclear(cells[unclear], file)
     plain = cells.mask(point & (decimal != "comma"), cells.str.replace(",", ""))
     as_comma = comma & (~point if decimal == "auto" else decimal == "comma")
     plain = plain.mask(as_comma, cells.str.replace(".", "").str.replace(",", "."))
@@ -69,11 +72,16 @@ def plain_attribute(column: pd.Series, file: Named, style: Style) -> pd.Series:
 
 
 def plain_value(name: str, text: str) -> str:
-    """Likewise for one that the user types."""
+    """An attribute that the user types, spelt as a table's would be."""
     try:
         return plain_attribute(pd.Series([text], dtype=str), Path(name), Style()).item()
     except InputError:
         raise InputError(f"Write the {name} {text!r} with a decimal point and no thousands mark.") from None
+
+
+def _unclear(cells: pd.Series, file: Named) -> InputError:
+    cause = "could have decimals or count thousands; name the decimal mark with -p decimal comma or -p decimal point"
+    return line_error(file, cells.index[0], f"the {cells.name} {cells.iloc[0]!r} {cause}")
 
 
 def _shown_mark(point: pd.Series, comma: pd.Series, semicolons: bool) -> Decimal:

@@ -10,8 +10,10 @@ import pandas as pd
 from reprolib.data.catalogue import Catalogue, clean_links, item_row, item_table, links_within, rating_table
 from reprolib.data.files import Location, entries, find, line_error, open_folder
 from reprolib.data.finding import Table, find_table
-from reprolib.data.numbers import parse_numbers
+from reprolib.data.ids import check_match
+from reprolib.data.interactions import Source
 from reprolib.data.photos import SUFFIXES, check_photo
+from reprolib.data.ratings import rated
 from reprolib.data.reading import Reading
 from reprolib.data.tables import Wanted, read_table
 from reprolib.errors import InputError
@@ -28,12 +30,13 @@ def read_catalogue(path: Path, reading: Reading | None = None) -> Catalogue:
         raise InputError(f"{path} has neither an items.csv nor an Amazon meta_<category> file.")
     if links_file and sets_file:
         raise InputError(f"{path} has both {links_file.name} and {sets_file.name}. Keep the one to learn from.")
-    dropped: Counter[str] = Counter()
+    dropped: Counter[str] = reading.dropped
     items = _read_items(items_file, dropped, reading)
     ids = pd.Index(items["item_id"])
     sets = None
     if links_file:
         table = read_table(links_file, Wanted(["source", "target"]), reading)
+        check_match(pd.concat([table["source"], table["target"]]), links_file, ids)
         links = clean_links(np.column_stack([ids.get_indexer(table[end]) for end in ("source", "target")]), dropped)
     elif sets_file:
         sets = _read_sets(sets_file, ids, dropped, reading)
@@ -42,7 +45,7 @@ def read_catalogue(path: Path, reading: Reading | None = None) -> Catalogue:
         raise InputError(f"{path} needs a links.csv (source,target) or a sets.csv (set_id,item_id).")
     ratings_file = find_table(path, "ratings")
     ratings = _read_ratings(ratings_file, ids, dropped, reading) if ratings_file else None
-    photos = _find_photos(open_folder(path), ids, dropped)
+    photos = find_photos(open_folder(path), ids, dropped)
     return Catalogue(items, links, sets, ratings, photos, dropped=+dropped)
 
 
@@ -70,6 +73,7 @@ def _read_items(file: Table, dropped: Counter[str], reading: Reading) -> pd.Data
 
 def _read_sets(file: Table, ids: pd.Index, dropped: Counter[str], reading: Reading) -> np.ndarray:
     table = read_table(file, Wanted(["set_id", "item_id"]), reading)
+    check_match(table["item_id"], file, ids)
     sizes = table["set_id"].value_counts()
     if (sizes > MAX_SET_SIZE).any():
         raise InputError(f"{file.name}: set {sizes.idxmax()!r} has {sizes.max()} rows; the limit is {MAX_SET_SIZE}.")
@@ -83,13 +87,14 @@ def _read_sets(file: Table, ids: pd.Index, dropped: Counter[str], reading: Readi
 
 def _read_ratings(file: Table, ids: pd.Index, dropped: Counter[str], reading: Reading) -> pd.DataFrame | None:
     table = read_table(file, Wanted(["item_id", "rating"]), reading)
-    values = parse_numbers(table["rating"], file, "rating")
-    rows = ids.get_indexer(table["item_id"])
+    check_match(table["item_id"], file, ids)
+    table = rated(Source(file, table), reading, dropped)
+    values, rows = table["rating"], ids.get_indexer(table["item_id"])
     dropped["rating of a product outside the catalogue"] += int((rows < 0).sum())
     return rating_table(Counter((int(row), value) for row, value in zip(rows, values, strict=True) if row >= 0))
 
 
-def _find_photos(folder: Location, ids: pd.Index, dropped: Counter[str]) -> dict[str, Location]:
+def find_photos(folder: Location, ids: pd.Index, dropped: Counter[str]) -> dict[str, Location]:
     images = find(folder, "images")
     if images is None or not images.is_dir():
         return {}

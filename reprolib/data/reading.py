@@ -1,7 +1,9 @@
 """How the user asks for their files to be read, and a record of how they were."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Literal
 
 from reprolib.errors import InputError
@@ -17,7 +19,12 @@ class Reading:
     columns: Mapping[str, Sequence[str]] = field(default_factory=dict)  # the user's names for each of ours
     dates: Dates = "auto"
     decimal: Decimal = "auto"
+    not_rated: Sequence[float] | None = None  # ratings that stand for none; None refuses any that look so
+    named: Path | None = None  # what the user gave as their data
     files: dict[str, str] = field(default_factory=dict)  # what each table was read as
+    unread: dict[str, list[str]] = field(default_factory=dict)  # each table's columns that decide nothing
+    notes: list[str] = field(default_factory=list)  # what else the user should know
+    dropped: Counter[str] = field(default_factory=Counter)  # rows that no reader wants, such as a row of totals
     found: set[str] = field(default_factory=set)  # the names in `columns` that some header had
 
     def check_columns(self) -> None:

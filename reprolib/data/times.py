@@ -1,14 +1,17 @@
 """Timestamps as people write them."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
+from pandas.tseries.api import guess_datetime_format
 
 from reprolib.data.files import Named, line_error
 from reprolib.data.reading import Dates
 
 # As seconds this is past the year 5000, and as milliseconds it is 1973.
 MILLISECONDS_FROM = 1e11
-# Smaller numbers may be a spreadsheet's days or 20240131. They sort rightly among themselves, but not among dates.
+# Smaller numbers may be a spreadsheet's days. They sort rightly among themselves, but not among dates.
 SECONDS_FROM = 1e8
 SPREADSHEET_DAYS = (25_569, 73_051)  # from 1970 to 2100
 NUMBER = r"-?\d+(?:[.,]\d+)?(?:[eE]\+?\d\d?)?"
@@ -16,13 +19,19 @@ LOCAL_DATE = r"^(\d{1,2})[./-](\d{1,2})[./-](\d{4})\b"
 SHORT_YEAR = r"^(\d{1,2}[./-]\d{1,2}[./-])(\d\d)\b"
 HALF_DAY = "[ \N{NARROW NO-BREAK SPACE}]*[ap][.]?m[.]?$"
 SAY_WHICH = "say which with -p dates day-first or -p dates month-first"
-COMPACT_DATE = r"(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])"
+COMPACT = r"(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])(?:(?:[01]\d|2[0-3])(?:[0-5]\d){0,2}| .*)?"
+COMPACT_PARTS = r"^(\d{4})(\d\d)(\d\d) ?(.*)$"
+COMPACT_LOCAL = r"^([0-3]?\d)([0-3]\d)((?:19|20)\d\d)$"
+MONTH = r"(?i)(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+NAMED_MONTH = rf"{MONTH}\W+\d\d?(?:st|nd|rd|th)?\W+\d{{4}}|\d(?:st|nd|rd|th)?\W*{MONTH[4:]}\W*\d\d"
+PLAUSIBLE = (6e8, 4e9)  # from 1989 to 2096
 DOUBTFUL_SHARE = 0.01  # more is how the file was written, and no stray row
+EPOCH = pd.Timestamp(0, unit="s", tz="UTC")
 CHUNK_ROWS = 500_000  # pandas parses dates from Python strings
 
 
 def parse_times(column: pd.Series, file: Named, dates: Dates = "auto") -> np.ndarray:
-    """Seconds since 1970, from epoch seconds or milliseconds or from dates. A date with no zone is taken as UTC."""
+    """Seconds since 1970, from such a count in any usual unit or from dates. A date with no zone is taken as UTC."""
     seconds, is_number, doubts = _parse(column, dates)
     doubts["is neither a date such as 2024-01-31 14:00 nor seconds since 1970"] = np.isnan(seconds)
     if not is_number.all():
@@ -35,7 +44,7 @@ def parse_times(column: pd.Series, file: Named, dates: Dates = "auto") -> np.nda
 
 
 def parse_moments(column: pd.Series, file: Named, dates: Dates = "auto") -> np.ndarray:
-    """Likewise where the gaps matter and not only the order. NaN marks what is no moment, or a doubtful few."""
+    """Seconds since 1970, where gaps matter and not only the order. NaN marks no moment, or a doubtful few."""
     seconds, is_number, doubts = _parse(column, dates)
     for cause, doubtful in doubts.items():
         if doubtful.sum() > DOUBTFUL_SHARE * len(column):
@@ -47,14 +56,24 @@ def parse_moments(column: pd.Series, file: Named, dates: Dates = "auto") -> np.n
         return np.where(is_early, np.nan, seconds)  # such as 0 or the year 1, which stand for no date
     small = seconds[is_early]
     are_days = SPREADSHEET_DAYS[0] <= small.min() and small.max() <= SPREADSHEET_DAYS[1] and (small % 1).any()
-    if (are_days and is_number[is_early].all()) or column[is_early].str.fullmatch(COMPACT_DATE).all():
+    if are_days and is_number[is_early].all():
         raise _fault(column, is_early, file, "could count days or seconds; write dates as 2024-01-31 14:00")
     return seconds
 
 
+def look_like_times(cells: pd.Series, may_be_numbers: bool) -> bool:
+    """Whether most of its first cells are dates, or if that is allowed, counts of time since 1970."""
+    cells = cells[:200]
+    seconds, is_number, _ = _parse(cells, "day-first")
+    is_time = np.where(is_number, (PLAUSIBLE[0] < seconds) & (seconds < PLAUSIBLE[1]), ~np.isnan(seconds))
+    is_time |= cells.str.match(r"\d\d?/\d\d?/\d\d").to_numpy()  # the month may come first
+    return is_time.mean() > 0.5 and (may_be_numbers or not cells.str.fullmatch(NUMBER).all())
+
+
 def _parse(column: pd.Series, dates: Dates) -> tuple[np.ndarray, np.ndarray, dict[str, np.ndarray]]:
     """The seconds or NaN, which of them were written as numbers, and which are in doubt for what cause."""
-    if column.str.fullmatch(r"\d{1,18}").all():  # the commonest form, which needs none of the rest
+    column = _spelt_out(column)
+    if column.str.fullmatch(r"\d{1,19}").all():  # the commonest form, which needs none of the rest
         return _from_epochs(column), np.ones(len(column), bool), {}
     column, afternoon = _on_24_hours(column)
     if dates != "auto":  # else the year could come first
@@ -66,6 +85,9 @@ def _parse(column: pd.Series, dates: Dates) -> tuple[np.ndarray, np.ndarray, dic
     seconds, is_unclear = np.full(len(column), np.nan), np.zeros(len(column), bool)
     seconds[is_number] = _from_epochs(column[is_number].str.replace(",", "."))
     seconds[is_iso] = _parse_iso(column if is_iso.all() else column[is_iso])
+    if (is_named := ~(is_number | is_iso | is_local)).any():
+        is_named[is_named] = column[is_named].str.contains(NAMED_MONTH)
+        seconds[is_named] = _parse_named(column[is_named])
     seconds[is_local], is_unclear[is_local] = _parse_local(column[is_local], dates)
     is_rounded = column.str.fullmatch(r"\d[.,]\d{0,5}[eE]\+\d+").to_numpy()
     has_short_year = column.str.match(SHORT_YEAR).to_numpy()
@@ -77,8 +99,19 @@ def _parse(column: pd.Series, dates: Dates) -> tuple[np.ndarray, np.ndarray, dic
     return seconds + afternoon, is_number, doubts
 
 
+def _spelt_out(column: pd.Series) -> pd.Series:
+    """A column of dates that are all digits, such as 20240131 or 31012024, with the marks that others have."""
+    sample = column[:: len(column) // 1000 + 1].str.removesuffix(".0")
+    for form, parts, marked in ((COMPACT, COMPACT_PARTS, r"\1-\2-\3 \4"), (COMPACT_LOCAL, COMPACT_LOCAL, r"\1/\2/\3")):
+        if sample.str.fullmatch(form).sum() > 0.9 * (sample != "").sum():
+            return column.str.removesuffix(".0").str.replace(parts, marked, regex=True).str.rstrip()
+    return column
+
+
 def _from_epochs(column: pd.Series) -> np.ndarray:
     epochs = column.astype("float64[pyarrow]").to_numpy(float)
+    while len(epochs) and np.median(epochs) >= 1000 * MILLISECONDS_FROM:  # micro- or nanoseconds
+        epochs = epochs / 1000
     return np.where(np.abs(epochs) < MILLISECONDS_FROM, epochs, epochs / 1000)
 
 
@@ -95,8 +128,17 @@ def _parse_iso(column: pd.Series) -> np.ndarray:
     for start in range(0, len(column), CHUNK_ROWS):
         text = column.iloc[start : start + CHUNK_ROWS].str.removesuffix("Z").str.removesuffix(" UTC")
         dates = pd.to_datetime(text, format="ISO8601", utc=True, errors="coerce", cache=False)
-        seconds[start : start + CHUNK_ROWS] = (dates - pd.Timestamp(0, unit="s", tz="UTC")).dt.total_seconds()
+        seconds[start : start + CHUNK_ROWS] = (dates - EPOCH).dt.total_seconds()
     return seconds
+
+
+def _parse_named(column: pd.Series) -> np.ndarray:
+    """Such as 11 Jul 2024, 09:07. The first cell's format is fast, and the rest are tried one by one."""
+    with warnings.catch_warnings(action="ignore"):
+        form = (len(column) and guess_datetime_format(column.iloc[0].replace("May", "Mar"))) or "mixed"
+        dates = pd.to_datetime(column, format=form, utc=True, errors="coerce")
+        others = pd.to_datetime(column[dates.isna()], format="mixed", utc=True, errors="coerce")
+    return (dates - EPOCH).dt.total_seconds().fillna((others - EPOCH).dt.total_seconds()).to_numpy()
 
 
 def _parse_local(column: pd.Series, dates: Dates) -> tuple[np.ndarray, np.ndarray]:

@@ -64,6 +64,11 @@ class Model(ABC, Generic[Side, Data]):
             raise InputError(f"The setting {name} of {cls.__name__} is wrong: {fault['msg']}.") from None
 
     @classmethod
+    def needs(cls) -> set[str]:
+        """What the data must have, of the task's features. The model is left out where it lacks one."""
+        return set()
+
+    @classmethod
     def has_epochs(cls) -> bool:
         return cls.train is not Model.train
 

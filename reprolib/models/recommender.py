@@ -1,24 +1,38 @@
 """Recommendations from a saved model, in the user's own ids."""
 
 import unicodedata
+import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable, Mapping
-from typing import Any, NamedTuple
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from reprolib.data.csv_output import csv_bytes
 from reprolib.data.headers import LABELS, tidy
+from reprolib.data.id_lists import read_ids
 from reprolib.data.numbers import plain_value
 from reprolib.errors import InputError, choices
 from reprolib.metrics.binary import checked
 from reprolib.models.base import Model
 from reprolib.models.state import State
 from reprolib.models.user_code import blamed
+from reprolib.storage import user_path, write_files
 
 NEWCOMER = "new"
+ALL_SEEN = "every item that it could hold was seen before. List those too with --seen keep"
+NONE_OFFERED = "--only and --exclude leave no item that it could hold"
+NO_SCORE = "the model gives no score to any item that it could hold"
 
 Id = str | int
+Rows = np.ndarray | Sequence[int]
+
+
+class ListWarning(UserWarning):
+    """A list is empty, or an id that was to narrow it is unknown."""
 
 
 class Past(NamedTuple):
@@ -27,8 +41,16 @@ class Past(NamedTuple):
 
 
 class Scored(NamedTuple):
-    scores: np.ndarray  # of every item
-    left_out: np.ndarray | list[int]  # the rows, or a mask, of those that may not be listed
+    """A query's scores, and the rows of the items that its list may have to leave out."""
+
+    # Of every item. A function is given the mask of those that may be listed, unless that is as it was in testing.
+    scores: np.ndarray | Callable[[np.ndarray | None], np.ndarray]
+    seen: Rows
+    unjudged: Rows  # those of them that a list could not hold when the model was tested
+    barred: Rows = ()
+
+    def among(self, allowed: np.ndarray | None) -> np.ndarray:
+        return self.scores(allowed) if callable(self.scores) else self.scores
 
 
 class Recommender(ABC):
@@ -39,6 +61,9 @@ class Recommender(ABC):
         self._item_ids = pd.Index(self.items["item_id"])
         if "users" in state:
             self.users, self._user_ids = state["users"], pd.Index(state["users"]["user_id"])
+        for ids in (state[table].iloc[:, 0] for table in ("items", "users") if table in state):
+            if not (ids.is_unique and ids.is_monotonic_increasing):
+                raise ValueError("its ids are out of order")
         with blamed(kind):
             self.restore(state)
 
@@ -49,29 +74,45 @@ class Recommender(ABC):
         history: Id | Iterable[Id | tuple[Id, Any]] | Mapping[Id, Any] = (),
         features: Mapping[str, Any] | None = None,
         k: int = 10,
+        all: bool = False,
+        seen: Literal["auto", "keep", "drop"] = "auto",
+        only: Id | Iterable[Id] | Path | None = None,
+        exclude: Id | Iterable[Id] | Path = (),
+        output: str | Path | None = None,
     ) -> pd.DataFrame:
-        """The best ``k`` items that were not seen before, in the columns query, rank, item_id, title and score.
+        """The best ``k`` items for each query, in the columns query, rank, item_id, title and score.
 
-        Give either ``ids``, of known users or products, or the ``history`` and ``features`` of one who is new. A
-        history lists item ids, the oldest first, each alone or paired with its rating or outcome.
+        Give ``ids`` of known users or products, or ask for ``all`` of them, or give the ``history`` and ``features`` of
+        one who is new. A history lists item ids, the oldest first, each alone or paired with its rating or outcome.
+        A list holds what was ``seen`` before if it could when the model was tested. ``only`` and ``exclude`` are item
+        ids, or the ``Path`` of a file of them. ``output`` is a CSV file to write. An empty list warns with its cause.
         """
         queries = list(map(_as_text, _listed(ids)))
         past = list(map(self._past, history.items() if isinstance(history, Mapping) else _listed(history)))
         described = {tidy(name): _as_text(value) for name, value in (features or {}).items()}
         if k < 1:
             raise InputError(f"k cannot be {k}: it should be 1 or more.")
-        if bool(queries) == bool(past or described):
-            raise InputError("Give either known ids (--for), or the --history or --feature of one who is new.")
+        if seen not in ("auto", "keep", "drop"):
+            raise InputError(f"seen cannot be {seen!r}. {choices(str(seen), ['auto', 'keep', 'drop'])}")
+        if bool(queries) + bool(past or described) + all != 1:
+            raise InputError(
+                "Give either known ids (--for), or --all, or the --history or --feature of one who is new."
+            )
+        offered, queries = self._offered(only, exclude), list(self.everyone) if all else queries
+        # Format 1 does not record how its model was tested, and has always left out what was seen.
+        rule = "drop" if seen == "auto" and "picks" not in self._state else seen
         with blamed(self._kind):
-            if not queries:
-                return self._top(NEWCOMER, self.score_new(past, described), k)
-            return pd.concat([self._top(query, self.score_known(query), k) for query in queries], ignore_index=True)
+            scored = self.score_many(queries) if queries else [self.score_new(past, described)]
+            lists = self._lists(queries or [NEWCOMER], scored, offered, rule, k)
+        if output:
+            write_files((file := user_path(output)).parent, {file.name: csv_bytes(lists, digits=9)})
+        return lists
 
     def score(self, query: Id, items: Id | Iterable[Id]) -> pd.Series:
         """A known user's or product's scores for these items, whether or not they were seen before."""
         ids = list(map(_as_text, _listed(items)))
         with blamed(self._kind):
-            scores = self.score_known(_as_text(query)).scores[list(map(self.item_row, ids))]
+            scores = self.score_known(_as_text(query)).among(None)[list(map(self.item_row, ids))]
         return pd.Series(scores, pd.Index(ids, name="item_id"), float, "score")
 
     @abstractmethod
@@ -86,6 +127,24 @@ class Recommender(ABC):
     def score_new(self, history: list[Past], features: dict[str, str]) -> Scored:
         """Score every item for someone who is known only by this history and these features."""
 
+    def score_many(self, queries: list[str]) -> Iterator[Scored]:
+        """Score every item for each of these known ids in turn."""
+        return map(self.score_known, queries)
+
+    @property
+    def everyone(self) -> pd.Index:
+        """The ids that ``all`` stands for."""
+        return self._user_ids
+
+    @property
+    def titles(self) -> pd.Series:
+        return self.items.get("title", pd.Series("", self.items.index, dtype=str))
+
+    @property
+    def remark(self) -> str:
+        """What to know of its lists under the usual rule for what was seen."""
+        return ""
+
     def user_row(self, user_id: str) -> int:
         return row_of(self._user_ids, user_id, "user", " For a new user, give --history or --feature.")
 
@@ -99,18 +158,63 @@ class Recommender(ABC):
             return Past(self.item_row(text), None)
         return self._past(tuple(text.rsplit("=", 1)))  # type: ignore[arg-type]
 
-    def _top(self, query: str, scored: Scored, k: int) -> pd.DataFrame:
-        scores = np.array(scored.scores, float)
-        scores[scored.left_out] = -np.inf
-        best = np.argsort(-checked(scores), kind="stable")[:k]
-        best = best[scores[best] > -np.inf]
-        rows = self.items.take(best).reindex(columns=["item_id", "title"], fill_value="").reset_index(drop=True)
-        place = pd.DataFrame({"query": query, "rank": np.arange(1, len(best) + 1)})
-        return place.join(rows.astype(str)).assign(score=scores[best])
+    def _offered(self, only: Any, exclude: Any) -> np.ndarray:
+        offered = np.ones(len(self.items), bool)
+        for name, given in {"only": only, "exclude": exclude}.items():
+            if given is None:
+                continue
+            ids = read_ids(user_path(given)) if isinstance(given, Path) else list(map(_as_text, _listed(given)))
+            ids = [spelt_as_in(self._item_ids, text) for text in ids]
+            offered &= (is_named := self._item_ids.isin(ids)) == (name == "only")
+            if unknown := [text for text in ids if text not in self._item_ids]:
+                cause = f"The model has no item for {len(unknown):,} of the ids in {name}, such as {unknown[0]!r}."
+                if not is_named.any():
+                    raise InputError(f"{cause} Ids are compared as text, and look like {self._item_ids[0]!r}.")
+                warnings.warn(cause, ListWarning, stacklevel=3)
+        return offered
+
+    def _lists(
+        self, queries: list[str], scored: Iterable[Scored], offered: np.ndarray, rule: str, k: int
+    ) -> pd.DataFrame:
+        listed, scores, empty = [], [], defaultdict(list)
+        for query, one in zip(queries, scored, strict=True):
+            allowed = offered.copy()
+            allowed[np.asarray(one.barred, int)] = False
+            has_candidates = allowed.any()
+            allowed[np.asarray({"auto": one.unjudged, "keep": (), "drop": one.seen}[rule], int)] = False
+            values = checked(np.array(one.among(None if rule != "drop" and offered.all() else allowed), float))
+            rows = np.flatnonzero(allowed & (values > -np.inf))
+            if len(rows) > k:
+                rows = rows[values[rows] >= np.partition(values[rows], -k)[-k]]
+            listed.append(best := rows[np.argsort(-values[rows], kind="stable")[:k]])
+            scores.append(values[best])
+            if not len(best):
+                empty[NO_SCORE if allowed.any() else ALL_SEEN if has_candidates else NONE_OFFERED].append(query)
+        for cause, whose in empty.items():
+            others = f" and {len(whose) - 1:,} more" * (len(whose) > 1)
+            warnings.warn(f"The list for {whose[0]}{others} is empty: {cause}.", ListWarning, stacklevel=3)
+        rows, asked = np.concatenate(listed), np.repeat(np.array(queries, object), list(map(len, listed)))
+        columns = {
+            "query": pd.array(asked, "str"),
+            "rank": np.concatenate([np.arange(len(best)) + 1 for best in listed]),
+        }
+        named = {"item_id": self._item_ids.array.take(rows), "title": self.titles.array.take(rows)}
+        return pd.DataFrame({**columns, **named, "score": np.concatenate(scores)})
+
+
+def spelt_as_in(ids: pd.Index, given: str) -> str:
+    """pandas saves 17850 as 17850.0 in a column that has blanks, and nobody types it so."""
+    return f"{given}.0" if given not in ids and f"{given}.0" in ids else given
+
+
+def check_size(table: pd.DataFrame, *sizes: int) -> None:
+    """A saved table of ids must have one of the sizes that the model's arrays allow."""
+    if len(table) not in sizes:
+        raise ValueError(f"it has {len(table):,} ids of {table.columns[0]}, and arrays for {sizes[0]:,}")
 
 
 def row_of(ids: pd.Index, given: str, kind: str, advice: str = "") -> int:
-    if given not in ids:
+    if (given := spelt_as_in(ids, given)) not in ids:
         raise InputError(f"There is no {kind} {given!r}. Ids are compared as text, and look like {ids[0]!r}.{advice}")
     return int(ids.get_loc(given))
 

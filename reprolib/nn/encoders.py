@@ -69,7 +69,7 @@ def _cached(
     store: str, keys: list[bytes], order: Sequence[int], encode: Callable[[list[int]], torch.Tensor], description: str
 ) -> np.ndarray:
     """Encode what the store lacks. Each batch is a transaction, so a killed run resumes after its last one."""
-    with _database(cache_dir("features") / f"{store}.sqlite") as database:
+    with _database(_checked(cache_dir("features") / f"{store}.sqlite")) as database:
         database.execute("CREATE TABLE IF NOT EXISTS features (key BLOB PRIMARY KEY, vector BLOB)")
         stored = {key for (key,) in database.execute("SELECT key FROM features")}
         missing = list({keys[row]: row for row in order if keys[row] not in stored}.values())
@@ -82,6 +82,18 @@ def _cached(
                 database.executemany("INSERT OR IGNORE INTO features VALUES (?, ?)", records)
         blobs = (database.execute("SELECT vector FROM features WHERE key = ?", (key,)).fetchone()[0] for key in keys)
         return np.stack([np.frombuffer(blob, "<f4") for blob in blobs])
+
+
+def _checked(file: Path) -> Path:
+    """A damaged store is deleted, so that its features are computed again."""
+    with _database(file) as database:
+        try:
+            is_whole = database.execute("PRAGMA quick_check").fetchone() == ("ok",)
+        except sqlite3.DatabaseError as error:
+            is_whole = error.sqlite_errorcode not in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+    if not is_whole:
+        file.unlink(missing_ok=True)
+    return file
 
 
 @contextmanager

@@ -32,19 +32,21 @@ class Passage(NamedTuple):
     outputs: list[str]
 
 
-def page(notebook: NotebookNode) -> str:
+def chapter_body(notebook: NotebookNode) -> str:
     markdown = MarkdownIt("commonmark", {"html": False}).enable("table")
     markdown.use(dollarmath_plugin, renderer=_mathml, double_inline=True)
     # A link to another page of the book leads nowhere from here.
     markdown.add_render_rule("link_open", lambda *_: "")
     markdown.add_render_rule("link_close", lambda *_: "")
-    parts = [part for section in _sections(notebook, markdown) for part in _without_gaps(section)]
-    title = html.escape(notebook.cells[0].source.partition("\n")[0].lstrip("# "))
+    return "".join(part for section in _sections(notebook, markdown) for part in _without_gaps(section))
+
+
+def document(title: str, body: str) -> str:
     return (
-        f'<!doctype html>\n<html lang="en"><head><meta charset="utf-8"><title>{title}</title>'
+        f'<!doctype html>\n<html lang="en"><head><meta charset="utf-8"><title>{html.escape(title)}</title>'
         f'<meta http-equiv="Content-Security-Policy" content="{POLICY}">'
         f'<meta name="viewport" content="width=device-width, initial-scale=1"><style>{STYLE}</style></head>'
-        f"<body><main>{''.join(parts)}</main></body></html>\n"
+        f"<body><main>{body}</main></body></html>\n"
     )
 
 

@@ -14,8 +14,10 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PathCollection
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.text import Text
 
 from reprolib.report.display import prose
+from reprolib.report.fonts import legible
 from reprolib.study.results import Results
 
 COLOURS = sns.color_palette("colorblind")
@@ -48,7 +50,7 @@ def style(number: int) -> dict[str, Any]:
 
 
 def finish(figure: Figure, legend: bool = True) -> Figure | HTML:
-    """The figure with one legend above its panels, or a sentence in its place if nothing was drawn."""
+    """The figure with one legend above its panels and a font for every script, or a sentence if it is empty."""
     if not any(_has_marks(ax) for ax in figure.axes):
         return prose()
     for ax in figure.axes:
@@ -60,6 +62,9 @@ def finish(figure: Figure, legend: bool = True) -> Figure | HTML:
     if legend and entries:
         columns = min(len(entries), 6 if max(map(len, entries)) <= 12 else 5)
         figure.legend(entries.values(), entries, loc="outside upper center", ncols=columns, frameon=False)
+    for text in (text for text in figure.findobj(Text) if not text.get_text().isascii()):
+        lines, families = legible(text.get_text().splitlines())
+        text.set(text="\n".join(lines), fontfamily=families)
     return figure
 
 

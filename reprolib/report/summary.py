@@ -1,5 +1,6 @@
 """What a chapter says at its start and its end: the evidence, the data, the splits, and which model to use."""
 
+import re
 from collections.abc import Collection, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -44,13 +45,16 @@ def data_summary(study: "Study") -> Table:
     task = study.task
     dropped = {f"dropped: {reason}": count for reason, count in task.dataset.content.dropped.items()}
     facts = task.counts(task.used) | task.data_facts() | dropped
-    return Table([(name, _written(fact)) for name, fact in facts.items()], columns=["", task.dataset.name])
+    return Table(
+        [(_worded(name, task), _written(fact)) for name, fact in facts.items()], columns=["", task.dataset.name]
+    )
 
 
 def splits(study: "Study") -> Table:
     """The sizes of each protocol's parts, in its first repeat."""
     columns = {name: pd.Series(study.task.split_facts(name), dtype=object).map(_written) for name in study.protocols}
-    return Table(pd.concat(columns, axis=1).fillna("").reset_index(names=""))
+    table = pd.concat(columns, axis=1).fillna("").rename(lambda name: _worded(name, study.task))
+    return Table(table.reset_index(names=""))
 
 
 def advice(
@@ -104,11 +108,13 @@ def _scope(study: "Study") -> Iterator[str]:
     yield from (f"The data does not allow {name}." for name in lineup.named if name not in ran)
     if study.protocols != task.protocols:
         yield f"Only these protocols run: {', '.join(study.protocols)}."
-    for name, need in task.protocol_needs.items():
-        if name not in task.protocols:
-            yield f"{name} is not run: the data lacks {need}."
+    yield from (f"{name} is not run: {why}." for name in task.protocol_needs if (why := task.why_not(name)))
     if lineup.fixed:
         yield f"These settings are fixed: {study.parameters.settings}."
+
+
+def _worded(label: str, task: Task) -> str:
+    return re.sub(r"\w+", lambda word: task.words.get(word[0], word[0]), label)
 
 
 def _written(fact: Any) -> str:

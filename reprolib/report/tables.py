@@ -10,6 +10,15 @@ from reprolib.study.claims import CONDITIONS, Claim
 from reprolib.study.results import Results
 from reprolib.study.units import GOAL, Run
 
+ROLES = {
+    "paper": "the paper's model",
+    "ablation": "the paper's model, with a part removed",
+    "baseline": "one of the paper's baselines",
+    "ours": "another baseline",
+    "recommended": "our best design",
+    "own": "yours",
+}
+
 
 def scores(results: Results, protocol: str, metrics: Sequence[str], recipe: str = "tuned", slice: str = "") -> Table:
     """A row for each model, with its figures and their 95% intervals."""
@@ -61,6 +70,15 @@ def verdicts(judged: Results | pd.DataFrame, claims: Sequence[Claim]) -> Table:
     return Table(
         pd.DataFrame({"claim": names, "statement": {claim.id: claim.statement for claim in claims}}).join(wide)
     )
+
+
+def verdicts_that_apply(results: Results, claims: Sequence[Claim]) -> pd.DataFrame:
+    """On the user's own data, without the claims that are about the paper's data or that this run cannot test."""
+    if results.manifest["evidence"] != "own":
+        return verdicts(results, claims)
+    table = verdicts(results, [claim for claim in claims if not claim.of_data])
+    is_tested = ~table.iloc[:, 2:].fillna("untestable").eq("untestable")
+    return table.loc[is_tested.any(axis=1), ["claim", "statement", *is_tested.columns[is_tested.any()]]]
 
 
 def verdict_details(results: Results, protocol: str, recipe: str = "tuned", value_format: str = "{:.2%}") -> Table:

@@ -54,19 +54,34 @@ def key_name(key: Any) -> str:
     return hashlib.sha256(json.dumps([key, VERSIONS], sort_keys=True).encode()).hexdigest()
 
 
+def sealed(content: bytes) -> bytes:
+    """An entry: the content, after a hash by which damage shows."""
+    return hashlib.sha256(content).digest() + content
+
+
+def unsealed(entry: bytes) -> bytes:
+    return entry[hashlib.sha256().digest_size :]
+
+
+def read_entry(file: Path) -> bytes | None:
+    """None if it is missing or damaged, and so has to be computed."""
+    entry = file.read_bytes() if file.exists() else b""
+    return entry if sealed(unsealed(entry)) == entry else None
+
+
 def cached(key: Any, compute: Callable[[], pd.DataFrame]) -> Finished:
     """Return the table stored under ``key``, any JSON value, computing it first if need be."""
-    shelf, name = _SHELF.get() or Shelf(cache_dir("runs")), f"{key_name(key)}.parquet"
-    if shelf.folder and (shelf.folder / name).exists():
-        shelf.entries[name] = (shelf.folder / name).read_bytes()
+    shelf, name = _SHELF.get() or Shelf(cache_dir("runs")), f"{key_name(key)}.entry"
+    if shelf.folder and (stored := read_entry(shelf.folder / name)):
+        shelf.entries[name] = stored
     elif name not in shelf.entries:
         if not shelf.may_compute:
             raise NotCachedError
         start = time.process_time()
         table = compute()
         table.attrs["seconds"] = time.process_time() - start
-        shelf.entries[name] = table.to_parquet()
+        shelf.entries[name] = sealed(table.to_parquet())
         if shelf.folder:
             write_files(shelf.folder, {name: shelf.entries[name]})
-    table = pd.read_parquet(io.BytesIO(shelf.entries[name]))
+    table = pd.read_parquet(io.BytesIO(unsealed(shelf.entries[name])))
     return Finished(table, table.attrs.pop("seconds"))

@@ -55,6 +55,7 @@ class Claim:
     needs: frozenset[str] = frozenset()  # untestable where the data lacks these
     conditions: tuple[Condition, ...] = CONDITIONS
     our_reading: bool = False  # the paper says it only loosely, which tables mark with †
+    of_data: bool = False  # it is about the paper's own data, so a report on the user's leaves it out
     measure: Callable[[Any], list["Finding"]] | None = None  # of the task, for a claim about the data itself
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from reprolib import registry
 from reprolib.errors import InputError, choices
-from reprolib.metrics import LOWER_IS_BETTER
+from reprolib.metrics import LOWER_IS_BETTER, within_range
 from reprolib.study.results import Results
 from reprolib.study.task import PROTOCOLS, Task
 from reprolib.study.units import Run
@@ -36,7 +36,8 @@ def compare(
     # A user's model that only ranks has no RMSE, and the table is for them.
     own = [name for run in results.values() for name, role in run.roles.items() if role == "own"]
     own_rows = rows.loc[rows["model"].isin(own), "metric"].value_counts()
-    headlines = sorted((one.metric for one in task.headlines), key=lambda name: -own_rows.get(name, 0))
+    headlines = [best["metric"] for run in results.values() for best in run.manifest.get("best", [])]
+    headlines = sorted([*headlines, *(one.metric for one in task.headlines)], key=lambda name: -own_rows.get(name, 0))
     metric = _chosen(rows, "metric", metric, [*headlines, *rows["metric"]])
     left_out = sorted({*rows["model"]} - {*rows.loc[rows["metric"] == metric, "model"]})
     rows = rows[rows["metric"] == metric].round({"mean": 6}).drop_duplicates(["model", "mean"])
@@ -50,7 +51,9 @@ def compare(
         ours, run = results[row["run"]], base_run._replace(model=row["model"])
         gap = ours.difference(run, base_run, metric, other=base) if name != against else None
         is_paired = base_is_paired and bool(ours.source.repeats(run, metric, ""))
-        difference = (gap.mean, *gap.interval(), is_paired) if gap else (None,) * 4
+        difference = (
+            (gap.mean, *within_range(metric, *gap.interval(), is_difference=True), is_paired) if gap else (None,) * 4
+        )
         table.append((name, protocol, metric, *row[["mean", "low", "high"]], against, *difference))
     compared = pd.DataFrame(table, columns=COLUMNS).astype(dict.fromkeys(DIFFERENCE, float))
     compared.attrs["left_out"] = left_out

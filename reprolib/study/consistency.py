@@ -6,6 +6,7 @@ from itertools import repeat
 import numpy as np
 import pandas as pd
 
+from reprolib.metrics import within_range
 from reprolib.study.agreement import LABELS, STORED_DIGITS, name_of
 from reprolib.study.claims import Arm, Claim, Finding, judge
 from reprolib.study.intervals import Estimate
@@ -18,7 +19,8 @@ def faults(run: Results, claims: Sequence[Claim]) -> Iterator[str]:
     repeats = {labels: values.to_numpy() for labels, values in run.table("metrics").groupby(LABELS)["value"]}
     for _, row in run.table("intervals").iterrows():
         mean = np.mean(repeats.get(tuple(row[LABELS]), np.nan))
-        if not _close(row[["mean", "low", "high"]], [mean, *Estimate(*row[list(Estimate._fields)]).interval()]):
+        ends = row[["low", "high"]], Estimate(*row[list(Estimate._fields)]).interval()
+        if not (_close(row["mean"], mean) and _close(*(within_range(row["metric"], *pair) for pair in ends))):
             yield f"{name_of(row)}: intervals.csv does not follow from the repeats in metrics.csv"
     declared = {(claim.id, comparison.name): comparison for claim in claims for comparison in claim.comparisons}
     verdicts = []

@@ -71,9 +71,10 @@ def movielens_or_path(data: str, *other_names: str) -> Path:
     return existing_path(data, [*movielens.CHECKSUMS, *other_names])
 
 
-def whole_users(data: Content, sizes: np.ndarray, limit: int | None, seed: int) -> Content:
-    """Random users with all their rows, as many as fit the limit by their ``sizes``, and one at least."""
-    if not limit or sizes.sum() <= limit or len(sizes) == 1:
-        return data
+def whole_users(sizes: np.ndarray, limit: int | None, seed: int) -> np.ndarray:
+    """Whether each user is in a random sample whose ``sizes`` fit the limit. It has one user at least."""
+    if not limit or sizes.sum() <= limit:
+        return np.ones(len(sizes), bool)
     order = generator(seed, "subset").permutation(len(sizes))
-    return data.of_users(order[: max((sizes[order].cumsum() <= limit).sum(), 1)])
+    order = order[np.argsort(sizes[order] > limit / 4, kind="stable")]  # one who would crowd out the others comes last
+    return np.isin(np.arange(len(sizes)), order[: max((sizes[order].cumsum() <= limit).sum(), 1)])

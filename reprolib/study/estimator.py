@@ -97,7 +97,7 @@ class Estimator:
         return self._recommender.score(query, items)
 
     def recommend(self, ids: Any = (), **options: Any) -> pd.DataFrame:
-        """The best items that training did not see for them, with the options of a saved model."""
+        """The best items for them, with the options of a saved model."""
         return self._recommender.recommend(ids, **options)
 
     def _state(self) -> tuple[Model, Split | Servable]:

@@ -114,4 +114,6 @@ class Lineup:
         fixed = {name: value for (model, name), value in self.fixed.items() if model == entry.name}
         given = {**entry.overrides, **{name: fixed[name] for name in entry.model.Config.model_fields if name in fixed}}
         values = entry.model.checked_settings(given).model_dump(mode="json")
-        return replace(entry, overrides={name: values[name] for name in given}, needs=frozenset(entry.needs))
+        return replace(
+            entry, overrides={name: values[name] for name in given}, needs={*entry.needs, *entry.model.needs()}
+        )

@@ -49,6 +49,22 @@ class Parameters(BaseModel):
     columns: str = "auto"
     dates: Dates = "auto"
     decimal: Decimal = "auto"
+    not_rated: str = "auto"
+
+    @field_validator("not_rated")
+    @classmethod
+    def _codes_are_numbers(cls, codes: str) -> str:
+        if not re.fullmatch(r"auto|none|-?\d+(\.\d+)?(, ?-?\d+(\.\d+)?)*", codes):
+            raise ValueError("should be 'auto', 'none', or the ratings that stand for none, such as '99' or '0,-1'")
+        return codes
+
+    @field_validator("results_dir", mode="before")
+    @classmethod
+    def _folder_is_text(cls, folder: Any) -> Any:
+        """papermill has already made 202701 of 2027_01."""
+        if isinstance(folder, int | float):
+            raise ValueError("it was taken as a number, which may change it; give it as text, with -r in place of -p")
+        return str(folder) if isinstance(folder, Path) else folder
 
     @field_validator("encoding")
     @classmethod
@@ -148,7 +164,8 @@ class Parameters(BaseModel):
 
     def reading(self) -> Reading:
         columns = {} if self.columns == "auto" else parse_columns(self.columns)
-        return Reading(self.encoding, columns, self.dates, self.decimal)
+        codes = None if self.not_rated == "auto" else [float(code) for code in re.findall(r"[-\d.]+", self.not_rated)]
+        return Reading(self.encoding, columns, self.dates, self.decimal, codes)
 
     def folder(self, chapter: str, dataset: str) -> Path:
         return Path("results", chapter, dataset) if self.results_dir == "auto" else user_path(self.results_dir)

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from reprolib.errors import InputError, choices
-from reprolib.metrics import LOWER_IS_BETTER
+from reprolib.metrics import LOWER_IS_BETTER, within_range
 from reprolib.study import claims
 from reprolib.study.claims import Claim, Finding
 from reprolib.study.result_files import FORMAT, TABLES
@@ -57,7 +57,7 @@ class Record:
             "evidence": task.evidence,
             "parameters": self.parameters(),
             "budget": task.budget._asdict() | task.limits | dict(study.paper.limits.get(task.profile, {})),
-            "data": data | {"files": task.dataset.reading.files},
+            "data": data | {"files": task.dataset.reading.files, "unread": task.dataset.reading.unread},
             "splits": {name: self._split_digest(name) for name in searched},
             "roles": self.roles(),
             "best": [best for headline in task.headlines if (best := self._best(headline))],
@@ -83,6 +83,8 @@ class Record:
         needs = {*claim.needs} | ({task.protocol_needs.get(protocol, f"a protocol named {protocol}")} - {""})
         if claim.measure and task.available().issuperset(claim.needs):
             return claim.measure(task)
+        if protocol in task.ruled_out and not needs:
+            return [Finding(claim.id, missing=f"The protocol {protocol} is not run: {task.why_not(protocol)}.")]
         for scope, lacking in (("protocol", needs & task.lacks(protocol)), ("run", needs - task.available())):
             if lacking:
                 return [Finding(claim.id, missing=f"This {scope} lacks: {', '.join(sorted(lacking))}.")]
@@ -145,7 +147,10 @@ class Record:
         means = means.sort_index(key=lambda names: names != baseline.model, kind="stable")
         model = means.idxmin() if metric in LOWER_IS_BETTER else means.idxmax()
         margin = results.difference(baseline._replace(model=model), baseline, metric)
-        figures = means[model], *((margin.mean, *margin.interval()) if margin else [np.nan] * 3)
+        figures = (
+            means[model],
+            *((margin.mean, *within_range(metric, *margin.interval(), is_difference=True)) if margin else [np.nan] * 3),
+        )
         labels = {"metric": metric, "protocol": baseline.protocol, "model": model, "baseline": baseline.model}
         named = zip(("mean", "margin", "low", "high"), figures, strict=True)
         return labels | {name: round(float(figure), 6) if np.isfinite(figure) else None for name, figure in named}

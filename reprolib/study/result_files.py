@@ -4,8 +4,9 @@ import hashlib
 import json
 import os
 import platform
+import shutil
 import subprocess
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -13,15 +14,17 @@ from typing import Any
 import pandas as pd
 
 from reprolib.errors import InputError
+from reprolib.progress import terminal
 from reprolib.storage import model_files, write_files
 from reprolib.study.cache import VERSIONS
-from reprolib.study.csv_output import csv_bytes
 from reprolib.study.intervals import Estimate
 from reprolib.study.units import Run
 
 FORMAT = 1
 TABLES = ("metrics", "intervals", "trials", "curves", "claims", "comparisons")
 UNITS, VERIFICATION = "units.parquet", "verification.json"
+REPORTS = ("report.html", "chapter.html", "report.ipynb")
+UNFINISHED = "unfinished"  # the folder of a run that will replace the one around it
 TEXT_COLUMNS = ("dataset", "model", "setting", "slice", "note", "missing")
 
 
@@ -82,23 +85,34 @@ def check_folder(folder: Path, others: Iterable[str]) -> None:
 
 
 def write_run(
-    folder: Path,
-    manifest: Mapping[str, Any],
-    tables: Mapping[str, pd.DataFrame],
-    units: pd.DataFrame,
-    models: Mapping[str, bytes],
+    folder: Path, manifest: Mapping[str, Any], files: Mapping[str, bytes], refit: Callable[[], dict[str, bytes]]
 ) -> list[str]:
-    """Write all of a run's files, or none. Returns their names."""
-    files = {"manifest.json": (json.dumps({**manifest, **environment()}, indent=1) + "\n").encode()}
-    files |= {f"{name}.csv": csv_bytes(table) for name, table in tables.items()}
-    files |= {UNITS: units.to_parquet(index=False), **models}
+    """Write a run's files, and then its models, which ``refit`` may take long to make. Returns their names.
+
+    An earlier run stays whole until this one can replace all of it. Meanwhile these results are in a folder inside.
+    """
+    record, is_first = {**manifest, **environment()}, not holds_a_run(folder)
+    check_folder(folder, [*files, *(file for model in record["saved_models"] for file in model_files(model))])
+    if record["saved_models"]:
+        early = folder if is_first else folder / UNFINISHED
+        _replace(early, record | {"saved_models": []}, files, [*files])
+        print(f"The results are in {early}. The models to serve follow.", file=terminal(), flush=True)
+    models = refit()
+    _replace(folder, record, models if is_first and models else {**files, **models}, [*files, *models])
+    if holds_a_run(folder / UNFINISHED):
+        shutil.rmtree(folder / UNFINISHED)
+    return sorted(["manifest.json", *files, *models])
+
+
+def _replace(folder: Path, manifest: Mapping[str, Any], files: Mapping[str, bytes], kept: Collection[str]) -> None:
+    """What an earlier run left, and is not ``kept``, would pass for this run's."""
     check_folder(folder, files)
-    earlier = Folder(folder).manifest().get("saved_models", []) if holds_a_run(folder) else []
-    write_files(folder, files)
-    stale = {folder / name for model in earlier for name in model_files(model) if name not in files}
-    for file in stale.intersection(folder.glob("*/*")):  # or it would pass for this run's
-        file.unlink()
-    return sorted(files)
+    earlier = Folder(folder).manifest() if holds_a_run(folder) else None
+    write_files(folder, {**files, "manifest.json": (json.dumps(manifest, indent=1) + "\n").encode()})
+    if earlier:
+        theirs = [*REPORTS, *(name for model in earlier.get("saved_models", []) for name in model_files(model))]
+        for file in {folder / name for name in theirs if name not in kept} & {*folder.glob("*"), *folder.glob("*/*")}:
+            file.unlink()
 
 
 def read_csv(file: Path) -> pd.DataFrame:

@@ -14,7 +14,7 @@ from reprolib.models.recommender import Recommender
 from reprolib.models.state import State, pack, unpack
 from reprolib.models.user_code import blamed, import_class, method_digests
 from reprolib.storage import MODELS_FOLDER, cache_dir, model_files, user_path, write_files
-from reprolib.study.cache import key_name
+from reprolib.study.cache import key_name, read_entry, sealed, unsealed
 from reprolib.study.contract import check_definition
 from reprolib.study.fingerprint import fingerprint
 from reprolib.study.jobs import Choice
@@ -39,12 +39,12 @@ RENAMED = {
 
 def as_if_loaded(task: Task, name: str, servable: Servable, model: Model) -> Recommender:
     """A fitted model as it would serve once it had been saved and loaded, with no file written."""
-    return task.recommender_class(name, type(model), unpack(*pack(whole_state(servable, model))))
+    return task.recommender_class(name, type(model), unpack(*pack(whole_state(servable, model, task.picks))))
 
 
-def whole_state(servable: Servable, model: Model) -> State:
+def whole_state(servable: Servable, model: Model, picks: Mapping[str, Any]) -> State:
     """The data's state and the model's, with the rest of the training data if loading has to train it again."""
-    saved = model.saved()
+    saved = model.saved() | {"picks": dict(picks)}
     return servable.state | saved | (servable.for_retraining or {} if saved["learned"] is None else {})
 
 
@@ -58,25 +58,28 @@ def refit(
     head = {"format": FORMAT, **about, **known_by}
     folder, name = cache_dir("models"), key_name([head, fingerprint((kind, servable, choice, pack)), seed, device])
     # Two runs at once may learn weights that round differently, so each pair of files gets its place in one step.
-    if not (folder / name).exists():
+    if not (entry := read_entry(folder / name)):
         with blamed(kind):
             model = kind(servable.side, seed=seed, device=device, **choice.settings)
-            tree, weights = pack(whole_state(servable, model.fit(servable.training, choice.epochs)))
+            tree, weights = pack(whole_state(servable, model.fit(servable.training, choice.epochs), choice.picks))
         head |= {"reprolib": version("reprolib"), "sha256": hashlib.sha256(weights).hexdigest(), "state": tree}
-        write_files(folder, {name: b"\n".join([json.dumps(head, allow_nan=False).encode(), weights])})
-    record, weights = (folder / name).read_bytes().split(b"\n", 1)
+        entry = sealed(b"\n".join([json.dumps(head | {"digest": _digest(head)}, allow_nan=False).encode(), weights]))
+        write_files(folder, {name: entry})
+    record, weights = unsealed(entry).split(b"\n", 1)
     return weights, record
 
 
 def load(results_dir: str | Path, model: str | type[Model] | None = None) -> Recommender:
-    """A model that a run saved: by default `recommended`, or else the best on validation data of those that are ours.
+    """A model that a run saved: by default the best on validation data of those that are ours.
 
     A model of your own opens only if you give its class, or ``FILE.py:Class``. No file names code to run.
     """
     folder = user_path(results_dir)
     if not (saved := sorted(file.stem for file in (folder / MODELS_FOLDER).glob("*.json"))):
         cause = "has no saved model" if folder.is_dir() else "is not a folder"
-        raise InputError(f"{folder} {cause}. Give the folder that `reprolib run` wrote its results to.")
+        raise InputError(
+            f"{folder} {cause}. Give the folder that `reprolib run` wrote its results to, once it has finished."
+        )
     kind: type | None = model if isinstance(model, type) else None
     if isinstance(model, str) and ":" in model:
         kind = import_class(model)
@@ -103,6 +106,8 @@ def opened(weights: bytes, text: bytes, kind: type[Model] | None = None) -> Reco
         )
     if hashlib.sha256(weights).hexdigest() != record["sha256"]:
         raise ValueError("its two files are not of one run")
+    if record["format"] > 1 and record.pop("digest") != _digest(record):
+        raise ValueError("its record has been changed")
     state = unpack(record["state"], weights)
     paper = registry.paper_on(record["task"] if record["format"] > 1 else registry.TASK_OF[record["chapter"]])
     if record["format"] == 1:  # it had one dictionary for the data and the model, and only two models of each chapter
@@ -131,10 +136,14 @@ def renamed(settings: Mapping[str, Any], model: type[Model]) -> dict[str, Any]:
     return {name if name in fields else RENAMED.get(name, name): value for name, value in settings.items()}
 
 
+def _digest(record: Mapping[str, Any]) -> str:
+    return hashlib.sha256(json.dumps(record, sort_keys=True).encode()).hexdigest()
+
+
 def _first(folder: Path, saved: list[str], kind: type | None) -> str:
     """The best saved model that is of this class, or with no class one of ours."""
     order = Folder(folder).manifest().get("by_validation", []) if holds_a_run(folder) else []
-    names = [name for name in dict.fromkeys(["recommended", *order, *saved]) if name in saved]
+    names = [name for name in dict.fromkeys([*order, "recommended", *saved]) if name in saved]
     if names[0] == "recommended" and not kind:
         return names[0]
     classes = (json.loads((folder / model_files(name)[1]).read_bytes()).get("class") for name in names)

@@ -5,18 +5,21 @@ from contextlib import nullcontext
 from copy import deepcopy
 from dataclasses import replace
 from functools import partial
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import pandas as pd
 
 from reprolib import registry
+from reprolib.data.csv_output import csv_bytes
 from reprolib.errors import InputError, choices
+from reprolib.metrics.units import mean_of_units
 from reprolib.models.base import Model, name_of_model
 from reprolib.models.recommender import Recommender
 from reprolib.models.user_code import explained, is_ours
-from reprolib.progress import progress
+from reprolib.progress import terminal
 from reprolib.storage import model_files
 from reprolib.study import contract, result_files, saved_models
+from reprolib.study.answer import answer
 from reprolib.study.engine import Engine, Subject
 from reprolib.study.estimator import Estimator, Split
 from reprolib.study.jobs import Choice, Measure
@@ -38,6 +41,9 @@ class Study:
     >>> study.fit("ease").recommend("42")
     """
 
+    # Each makes more files to be saved with the results, from the study and its answer.
+    attachments: ClassVar[list[Callable[["Study", list[str]], dict[str, bytes]]]] = []
+
     def __init__(self, paper: Paper | str, **parameters: Any) -> None:
         self.paper = paper = paper if isinstance(paper, Paper) else registry.find_paper(str(paper))
         models = parameters.get("models", "all")
@@ -49,8 +55,7 @@ class Study:
         self.task: Any = paper.task(given)
         self.protocols = [name for name in self.task.protocols if name in asked]
         if not self.protocols:
-            need = self.task.protocol_needs[asked[0]]
-            raise InputError(f"The protocol {asked[0]} needs {need}, which the data lacks.")
+            raise InputError(f"The protocol {asked[0]} cannot run: {self.task.why_not(asked[0])}.")
         workers = Workers(given.jobs, None if given.scheduler == "none" else given.scheduler)
         self.engine = Engine(paper, self.task, self.lineup, workers)
         self.folder, self.record = given.folder(paper.name, self.task.dataset.name), Record(self)
@@ -195,24 +200,45 @@ class Study:
         subject = self._served(model)
         return saved_models.opened(*self._refit(subject), subject.entry.model)
 
+    def by_validation(self, goal: str | None = None) -> list[str]:
+        """The whole models that have been tuned for this goal, by default that of the lists, with the best first."""
+        task, goal = self.task, self.task.served_goal if goal is None else goal
+        entries = (entry for entry in self.entries if entry.model.goal == goal and not entry.inherits)
+        subjects = [Subject(task.served_protocol(self.protocols), "tuned", entry) for entry in entries]
+        tuned = {one: self.engine.tuning[one.label].best for one in subjects if one.label in self.engine.tuning}
+        merits = {one.entry.name: task.merit(best) for one, best in tuned.items()}
+        if measure := task.merit_measure():
+            fits = partial(self.engine.fits, measure=measure, part="validation", repeats=1)
+            done = self.engine.execute({one._replace(setting="choice"): fits(one) for one in tuned}, "choosing")
+            merits = {one.entry.name: mean_of_units(fit.table) for one, (fit,) in done.items()}
+        simplest = [headline.baseline for headline in task.headlines]  # which wins a tie
+        return sorted(merits, key=lambda name: (-merits[name], name not in simplest))
+
     def save(self) -> list[str]:
-        """Write the result files and the saved models, and return their names."""
+        """Write the result files, then refit and write the models to serve. Returns the names of all."""
         if not self.engine.settings:
             raise InputError("There is nothing to save yet. Call run first.")
-        tables = {name: self.results.table(name) for name in (*result_files.TABLES, *self.paper.tables)}
         served = {name: self._served(name) for name in self._to_save(self.entries)}
-        files: dict[str, bytes] = {}
-        for name, subject in progress(served.items(), "Refitting on all the data", unit=" models"):
-            files |= dict(zip(model_files(name), self._refit(subject), strict=True))
-
-        # Validation figures compare only within one goal.
-        merits = {
-            name: (one.entry.model.goal == self.task.served_goal, self.engine.tuning[one.label].best["validation"])
-            for name, one in served.items()
+        ranked, sentences = self.by_validation(), answer(self)
+        # A model of the user's opens only with its class, so the best of ours is saved as well.
+        for name in [name for name in ranked if self.lineup.roles[name] != "own"][: self.parameters.save_models]:
+            served[name] = self._served(name)
+        files = {
+            f"{name}.csv": csv_bytes(self.results.table(name)) for name in (*result_files.TABLES, *self.paper.tables)
         }
-        saved = {"saved_models": list(served), "by_validation": sorted(served, key=merits.__getitem__, reverse=True)}
-        units = self.engine.units.table(self.task.unit_ids())
-        return result_files.write_run(self.folder, self.results.manifest | saved, tables, units, files)
+        files[result_files.UNITS] = self.engine.units.table(self.task.unit_ids()).to_parquet(index=False)
+        for attach in self.attachments:
+            files |= attach(self, sentences)
+
+        def refit() -> dict[str, bytes]:
+            models: dict[str, bytes] = {}
+            for number, (name, subject) in enumerate(served.items(), 1):
+                print(f"Refitting {name} on all the data ({number} of {len(served)})", file=terminal(), flush=True)
+                models |= zip(model_files(name), self._refit(subject), strict=True)
+            return models
+
+        found = {"answer": sentences, "by_validation": ranked, "saved_models": list(served)}
+        return result_files.write_run(self.folder, self.results.manifest | found, files, refit)
 
     def _asked_protocols(self) -> list[str]:
         known, names = list(self.paper.task.protocol_needs), parse_names(self.parameters.protocols) or [""]

@@ -2,11 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
 from typing import Any, ClassVar, Generic, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from reprolib import registry
 from reprolib.models.base import Model
 from reprolib.models.recommender import Recommender
 from reprolib.models.state import State
@@ -23,6 +25,7 @@ class Headline(NamedTuple):
 
     metric: str
     baseline: str  # the simplest
+    goal: str = ""  # of the models that it measures
 
 
 class Servable(NamedTuple):
@@ -41,7 +44,7 @@ class Task(ABC, Generic[Content]):
     parameters_class: ClassVar[type[Parameters]]
     model_class: ClassVar[type[Model]]  # that every model of the task derives from
     recommender_class: ClassVar[type[Recommender]]
-    headlines: ClassVar[Sequence[Headline]]
+    headlines: Sequence[Headline]  # the last is that of the lists. The data may change them.
     protocol_needs: ClassVar[Mapping[str, str]]  # every protocol, with what it needs of the data
     real_data: ClassVar[str]  # the parameters that download some
     # What validation picks besides a model's settings, each with its value where nothing has picked it.
@@ -126,6 +129,25 @@ class Task(ABC, Generic[Content]):
         """How a model is tested. It ``is_alone`` if no other entry reports figures under its name."""
         return Measure(self.evaluation(model, choice.picks, repeat))
 
+    def merit(self, best_trial: pd.Series) -> float:
+        """The validation figure by which the model to serve is chosen."""
+        return best_trial["validation"]
+
+    def merit_measure(self) -> Measure | None:
+        """What takes that figure instead, if tuning raises another than the headline metric."""
+        return None
+
+    @cached_property
+    def ruled_out(self) -> dict[str, str]:
+        """The protocols that the data's columns do not allow, each with the reason."""
+        return registry.datasets_of(self.name).ruled_out(self.dataset.content)
+
+    def why_not(self, protocol: str) -> str:
+        """Why the data does not allow this protocol, or nothing if it does."""
+        if protocol in self.protocols:
+            return ""
+        return self.ruled_out.get(protocol) or f"the data lacks {self.protocol_needs[protocol]}"
+
     def tuning_protocol(self, protocol: str) -> str:
         """The protocol on whose validation data a model is tuned, to be tested under this one."""
         return self.tuned_under.get(protocol, protocol)
@@ -165,6 +187,15 @@ class Task(ABC, Generic[Content]):
         """Sentences for the note of each verdict."""
         return []
 
+    def cautions(self) -> list[str]:
+        """Sentences for the opening of the report."""
+        return []
+
+    @property
+    def words(self) -> Mapping[str, str]:
+        """Those that fit this data better than the task's usual ones."""
+        return {}
+
     @property
     def is_capped(self) -> bool:
         return self.used is not self.dataset.content
@@ -172,7 +203,9 @@ class Task(ABC, Generic[Content]):
     @property
     def cap_in_words(self) -> str:
         used, read = self.counts(self.used), self.counts(self.dataset.content)
-        return ", ".join(f"{used[kind]:,} of the {total:,} {kind}" for kind, total in read.items() if total)
+        return ", ".join(
+            f"{used[kind]:,} of the {total:,} {self.words.get(kind, kind)}" for kind, total in read.items() if total
+        )
 
     @property
     def evidence(self) -> str:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from reprolib.metrics import within_range
 from reprolib.metrics.units import mean_of_units
 from reprolib.study.intervals import Estimate, estimate
 
@@ -68,7 +69,7 @@ class Units:
         """One row for each figure: its mean over repeats, with a 95% interval."""
         for run, slice_name, metric in self._repeats.keys() - self._intervals.keys():
             figure = estimate(self.repeats(run, metric, slice_name))
-            low, high = figure.interval()
+            low, high = within_range(metric, *figure.interval())
             labels = {**run._asdict(), "slice": slice_name, "metric": metric}
             self._intervals[run, slice_name, metric] = {**labels, **figure._asdict(), "low": low, "high": high}
         rows = pd.DataFrame(

@@ -3,10 +3,10 @@ import os
 import pandas as pd
 import pytest
 
+from reprolib.data.csv_output import csv_bytes
 from reprolib.errors import InputError
 from reprolib.report import display
 from reprolib.storage import write_files
-from reprolib.study.csv_output import csv_bytes
 from reprolib.study.result_files import check_folder
 
 

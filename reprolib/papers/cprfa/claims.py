@@ -48,8 +48,15 @@ CLAIMS = (
         (_more_accurate("cprfa", "cprfa-ta"), _more_accurate("cprfa", "cprfa-ma")),
         needs=BOTH,
     ),
-    Claim("C6", "Clothing has the highest accuracy and the lowest precision of the categories", needs=SEVERAL),
-    Claim("C7", "Music has a lower accuracy than Clothing and Electronics", needs=SEVERAL, our_reading=True),
+    Claim(
+        "C6",
+        "Clothing has the highest accuracy and the lowest precision of the categories",
+        needs=SEVERAL,
+        of_data=True,
+    ),
+    Claim(
+        "C7", "Music has a lower accuracy than Clothing and Electronics", needs=SEVERAL, of_data=True, our_reading=True
+    ),
     Claim(
         "C8",
         "Training as described converges within 30 epochs",

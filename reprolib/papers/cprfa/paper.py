@@ -4,7 +4,7 @@ from reprolib.papers.cprfa import baselines, claims, experiments
 from reprolib.papers.cprfa.model import Cprfa
 from reprolib.study.paper import Entry, Paper, Recipe
 from reprolib.tasks.links import baselines as simple
-from reprolib.tasks.links.products import BOTH
+from reprolib.tasks.links.products import BOTH, ORDERS
 from reprolib.tasks.links.recommended import Recommended
 from reprolib.tasks.links.task import LinksTask
 
@@ -55,6 +55,7 @@ PAPER = Paper(
         Entry("monomer-image", baselines.Monomer, "baseline", BOTH, overrides=IMAGES_ALONE),
         Entry("random", simple.Random),
         Entry("popularity", simple.Popularity),
+        Entry("co-occurrence", simple.CoOccurrence, needs={ORDERS}),
         Entry("tfidf", simple.Tfidf, needs={"text"}),
         Entry("category-pair", simple.CategoryPair, needs={"categories"}),
         Entry("adamic-adar", simple.AdamicAdar),

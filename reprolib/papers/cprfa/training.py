@@ -17,6 +17,7 @@ from reprolib.nn.training import train
 from reprolib.papers.cprfa import batches
 from reprolib.tasks.links.graph import Graph
 from reprolib.tasks.links.model import LinkModel
+from reprolib.tasks.links.products import CONTENT
 
 Inputs = dict[str, Tensor]  # "image", "text" or "tokens": one row for each product
 Codes = list[Tensor]  # what an encoder makes of them, again by rows
@@ -74,6 +75,10 @@ class NeuralScorer(LinkModel):
     is_inductive, reads_words = True, False
     reads_tokens: ClassVar[bool] = False  # in place of the text encoder's features
     _codes: tuple[Codes, Codes] | None
+
+    @classmethod
+    def needs(cls) -> set[str]:
+        return {CONTENT}
 
     @abstractmethod
     def build(self, sizes: dict[str, int], n_theta: int) -> PairNetwork:

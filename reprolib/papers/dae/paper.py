@@ -5,7 +5,7 @@ from reprolib.study.paper import Entry, Paper, Recipe
 from reprolib.tasks.ratings import factorisation, knn, rankers
 from reprolib.tasks.ratings.blend import Blend
 from reprolib.tasks.ratings.reranker import Reranker
-from reprolib.tasks.ratings.task import ANY_SIDE, RatingsTask
+from reprolib.tasks.ratings.task import ANY_SIDE, REPEATS, RatingsTask
 
 
 def recipe(entry: Entry, task: RatingsTask) -> Recipe:
@@ -34,6 +34,7 @@ PAPER = Paper(
         Entry("bias", knn.Bias),
         Entry("autorec", baselines.Autorec),
         Entry("popularity", rankers.Popularity),
+        Entry("buy-again", rankers.BuyAgain, needs={REPEATS}),
         Entry("ease", rankers.Ease),
         Entry("ials", rankers.Ials),
         *(Entry("recommended", kind, "recommended") for kind in (Blend, Reranker)),

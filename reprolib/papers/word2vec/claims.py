@@ -26,6 +26,7 @@ COUNTS = Claim(
     "W1",
     "Preprocessing leaves 849,302 sessions, 864.9 a user, of 12.3 tracks on average",
     needs=frozenset({PAPER_STEPS}),
+    of_data=True,
     measure=lambda task: count_findings(
         task.sessions, len(task.dataset.content.users), task.dataset.evidence == "original"
     ),

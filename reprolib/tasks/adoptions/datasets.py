@@ -29,6 +29,15 @@ KNOWN = {
 }
 
 
+PROTOCOL_NEEDS = {"paper": "timestamps", "strict": "adoptions on each side of two cuts in time"}
+
+
+def ruled_out(data: AdoptionSet) -> dict[str, str]:
+    """The protocols that its columns do not allow, each with the reason."""
+    untimed = ["paper"] if data.trial is not None else PROTOCOL_NEEDS if data.adoptions["time"].isna().all() else []
+    return dict.fromkeys(untimed, "the data lacks timestamps")
+
+
 class Community(NamedTuple):
     size: Size
     dials: Dials

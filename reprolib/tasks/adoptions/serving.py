@@ -9,7 +9,7 @@ from scipy.special import expit
 
 from reprolib.data.adoptions import OUTCOMES, AdoptionSet
 from reprolib.errors import InputError
-from reprolib.models.recommender import Past, Recommender, Scored, newcomer_row
+from reprolib.models.recommender import Past, Recommender, Scored, check_size, newcomer_row
 from reprolib.models.state import State
 from reprolib.study.task import Servable
 from reprolib.tasks.adoptions.fields import Field, Fields, attributes, encode
@@ -29,7 +29,7 @@ def servable(data: AdoptionSet, stage: Stage, adoptions: pd.DataFrame, met: spar
         for kind in ("user", "item")
     }
     state = {
-        "users": data.users,
+        "users": data.users[list(dict.fromkeys(["user_id", *_sources(fields, data.users)]))],
         "items": data.items,
         "fields": vars(fields) | described,
         "log": {column: log[column].to_numpy() for column in LOG_COLUMNS},
@@ -39,6 +39,11 @@ def servable(data: AdoptionSet, stage: Stage, adoptions: pd.DataFrame, met: spar
     }
     whole = {"log": {column: log[column].to_numpy() for column in log}, "examples": examples, "item_rates": item_rates}
     return Servable(fields, stage.training, state, whole)
+
+
+def _sources(fields: Fields, users: pd.DataFrame) -> list[str]:
+    """The users' columns that give a field. Names and addresses give none, and are not to be saved."""
+    return [name for name in users if any(field.column == name for field in fields.user)]
 
 
 class AdoptionRecommender(Recommender):
@@ -54,6 +59,8 @@ class AdoptionRecommender(Recommender):
             for kind in ("user", "item")
         }
         self._fields = Fields(**state["fields"] | described)
+        check_size(self.users, len(self._fields.user_codes))
+        check_size(self.items, len(self._fields.item_codes))
         training = Training(pairs and Examples(Pairs(*pairs), *labels), log, state.get("item_rates"))  # type: ignore[arg-type]
         self._scorer = self._kind.from_state(state, self._fields, training)
         # One more row is a newcomer's.
@@ -80,4 +87,4 @@ class AdoptionRecommender(Recommender):
         users, now, outcomes = (np.full(len(items), value) for value in (user, np.inf, last_outcome))
         codes = self._fields.codes(users, items, outcomes, self._joined)
         logits = self._scorer.score(Pairs(users, items, now, self._joined, codes, np.tile(history, (len(items), 1))))
-        return Scored(expit(logits.adoption) * (1 if logits.success is None else expit(logits.success)), seen)
+        return Scored(expit(logits.adoption) * (1 if logits.success is None else expit(logits.success)), seen, seen)

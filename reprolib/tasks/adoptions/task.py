@@ -16,6 +16,7 @@ from reprolib.study.jobs import Problem, Validate
 from reprolib.study.task import Headline, Servable, Task
 from reprolib.tasks.adoptions import datasets, evaluation, serving
 from reprolib.tasks.adoptions.fields import MAX_FIELDS
+from reprolib.tasks.adoptions.leaks import telling_columns
 from reprolib.tasks.adoptions.model import AdoptionModel, Examples, Scores
 from reprolib.tasks.adoptions.parameters import LIMITS, AdoptionParameters
 from reprolib.tasks.adoptions.sampling import pairs_in
@@ -35,7 +36,7 @@ class AdoptionsTask(Task[AdoptionSet]):
     name = "adoptions"
     parameters_class, model_class, recommender_class = AdoptionParameters, AdoptionModel, serving.AdoptionRecommender
     headlines = (Headline("auc", "popularity"),)
-    protocol_needs: ClassVar = {"paper": "timestamps", "strict": "adoptions on each side of two cuts in time"}
+    protocol_needs: ClassVar = datasets.PROTOCOL_NEEDS
     real_data = "-p data ml-1m"
     picks: ClassVar = {"epochs": 1}
     served_under = ("paper", "strict")  # whose negatives are uniform, as the candidates of a whole catalogue are
@@ -47,6 +48,11 @@ class AdoptionsTask(Task[AdoptionSet]):
         self.max_users = parameters.max_users or users
         self.limits = {"users": self.max_users, "epochs": self.epochs}
         self.is_unbiased = self.truth is not None or self.used.trial is not None
+        if "strict" in self.ruled_out:
+            raise InputError(
+                "The adoptions have no column timestamp, and the chapter's splits need one. If yours has another name, "
+                "give it as in -p columns timestamp=NAME."
+            )
         self.stages = self._split()
         self.protocols, self.stage = list(self.stages), next(iter(self.stages.values()))["test"]
         self.with_outcomes = [name for name, both in self.stages.items() if both["test"].training.has_outcomes]
@@ -67,6 +73,17 @@ class AdoptionsTask(Task[AdoptionSet]):
 
     def evaluation(self, model: type, picks: Mapping[str, Any], repeat: int) -> Callable[..., pd.DataFrame]:
         return evaluation.evaluate
+
+    def merit(self, best_trial: pd.Series) -> float:
+        """Where success is the goal, a model that was tuned for it goes before any that only predicts adoption."""
+        return best_trial["validation"] + (self.is_unbiased and best_trial["validation"] != best_trial["auc"])
+
+    def cautions(self) -> list[str]:
+        return [
+            f"The users' column {name} alone predicts the outcome with an AUC of {auc:.2f}. If it was recorded after "
+            "the outcome, it gives the outcome away and every figure of success is too good: remove it."
+            for name, auc in (telling_columns(self.used) if self.dataset.evidence == "own" else ())
+        ]
 
     def search_space(self, model: Any) -> Any:
         return (self.is_unbiased and model.suggest_for_success) or model.suggest

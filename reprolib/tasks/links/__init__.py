@@ -9,7 +9,7 @@ __getattr__, __dir__, __all__ = lazy_loader.attach(
         "graph": ["Graph"],
         "products": ["Products"],
         "task": ["LinksTask"],
-        "baselines": ["AdamicAdar", "CategoryPair", "Popularity", "Random", "Tfidf"],
+        "baselines": ["AdamicAdar", "CategoryPair", "CoOccurrence", "Popularity", "Random", "Tfidf"],
         "recommended": ["Recommended"],
     },
 )

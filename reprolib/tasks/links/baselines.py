@@ -9,7 +9,7 @@ from scipy import sparse
 from reprolib.models.base import Settings
 from reprolib.tasks.links.graph import Graph
 from reprolib.tasks.links.model import LinkModel
-from reprolib.tasks.links.similarity import Similarity, shared_neighbours, tfidf_rows
+from reprolib.tasks.links.similarity import Similarity, in_blocks, shared_neighbours, tfidf_rows
 
 
 class Random(LinkModel):
@@ -23,14 +23,27 @@ class Random(LinkModel):
 
 
 class Popularity(LinkModel):
-    """The candidate's training degree, over the mean so that a threshold survives refitting on more links."""
+    """The candidate's training degree or orders, over the mean so that a threshold survives refitting on more."""
 
     def learn(self, data: Graph) -> None:
-        self.degree = data.directed.sum(axis=0)
+        self.degree = data.directed.sum(axis=0) if data.baskets is None else data.baskets.sales.astype(float)
         self.degree /= self.degree.mean()
 
     def score(self, query: np.ndarray, candidate: np.ndarray) -> np.ndarray:
         return self.degree[candidate]
+
+
+class CoOccurrence(LinkModel):
+    """The number of training orders that hold both products. The better selling candidate wins a tie."""
+
+    def learn(self, data: Graph) -> None:
+        assert data.baskets is not None
+        self.baskets = data.baskets
+
+    def score(self, query: np.ndarray, candidate: np.ndarray) -> np.ndarray:
+        baskets, sales = self.baskets, self.baskets.sales
+        counts = in_blocks(lambda queries, *cells: baskets.together(queries)[cells], query, candidate, len(sales))
+        return counts + sales[candidate] / (sales.max() + 1)
 
 
 class DotProduct(LinkModel):

@@ -7,9 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from reprolib.data import amazon
-from reprolib.data.catalogue import Catalogue
+from reprolib.data.catalogue import Catalogue, links_within
 from reprolib.data.files import Location, is_container, name_of, open_folder, plain_name
-from reprolib.data.finding import SUFFIXES, find_table
+from reprolib.data.finding import SUFFIXES, Table, find_table, main_table, only_table
+from reprolib.data.orders import read_orders
 from reprolib.data.own_catalogue import read_catalogue
 from reprolib.data.reading import Reading
 from reprolib.data.sheets import is_workbook
@@ -28,7 +29,7 @@ CATEGORIES = {
     "movies": "Movies_and_TV",
     "music": "Digital_Music",
 }
-TABLES = ("items", "links", "sets")
+TABLES, ORDERS = ("items", "links", "sets"), ("orders", "order_lines", "purchases")
 # The catalogues of the published runs, by the start of their digest.
 KNOWN: dict[str, tuple[str, str]] = {
     "0e4ae03d71edfff0": ("music", "subset"),
@@ -37,6 +38,15 @@ KNOWN: dict[str, tuple[str, str]] = {
     "a0ada131fad01dc3": ("mango", "stand-in"),
     "81139536a3356058": ("ikea", "stand-in"),
 }
+
+
+PROTOCOL_NEEDS = {"paper": "", "strict": "", "cold": ""}
+FEWEST_PRODUCTS = 500  # that a sample keeps, however many links they have
+
+
+def ruled_out(catalogue: Catalogue) -> dict[str, str]:
+    """The protocols that its columns do not allow, each with the reason."""
+    return dict.fromkeys(["paper", "cold"] * catalogue.has_orders, "it splits links at random, and these are orders")
 
 
 def load(parameters: LinkParameters) -> Dataset[Catalogue]:
@@ -63,15 +73,47 @@ def load(parameters: LinkParameters) -> Dataset[Catalogue]:
 
 
 def dense_subset(catalogue: Catalogue, max_links: int | None, max_products: int | None, seed: int) -> Catalogue:
-    """Random products, each with its neighbours, and all links among them, up to the limits."""
+    """Random products, each with its neighbours, and the links among them. Where those are dense, a part."""
     n_products = len(catalogue.items)
     rng = generator(seed, "subset")
     order = np.lexsort((rng.random(n_products), neighbourhoods(catalogue.links, n_products, rng)))
     completed_by = np.sort(np.argsort(order)[catalogue.links].max(axis=1))
     size = min(n_products, max_products or n_products)
     if max_links and max_links < len(completed_by):
-        size = min(size, completed_by[max_links])
-    return catalogue if size == n_products else catalogue.restricted_to(order[:size])
+        size = min(size, max(completed_by[max_links], min(FEWEST_PRODUCTS, max_links // 10)))
+    sample = catalogue if size == n_products else catalogue.restricted_to(order[:size])
+    return _thinned(sample, max_links, rng) if max_links and len(sample.links) > max_links else sample
+
+
+def order_subset(catalogue: Catalogue, max_lines: int | None, max_products: int | None, seed: int) -> Catalogue:
+    """The latest orders, or random ones where they have no dates, and the best-selling products."""
+    lines = catalogue.sets
+    assert lines is not None
+    if max_lines and len(lines) > max_lines:
+        sizes = np.bincount(lines[:, 0])
+        order = (
+            generator(seed, "subset").permutation(len(sizes))
+            if catalogue.times is None
+            else np.argsort(-catalogue.times)
+        )
+        lines = lines[np.isin(lines[:, 0], order[sizes[order].cumsum() <= max_lines])]
+        catalogue = replace(catalogue, sets=lines)
+    if max_products and len(catalogue.items) > max_products:
+        sales = np.bincount(lines[:, 1], minlength=len(catalogue.items))
+        return catalogue.restricted_to(np.argsort(-sales, kind="stable")[:max_products])
+    return catalogue
+
+
+def _thinned(catalogue: Catalogue, max_links: int, rng: np.random.Generator) -> Catalogue:
+    """Random sets, or random pairs of products with their links in both directions."""
+    if (sets := catalogue.sets) is not None:
+        sizes = np.bincount(sets[:, 0])
+        order = rng.permutation(np.flatnonzero(sizes**2 <= max_links / 10))
+        sets = sets[np.isin(sets[:, 0], order[(sizes * (sizes - 1))[order].cumsum() <= max_links])]
+        return replace(catalogue, sets=sets, links=links_within(sets))
+    pair = np.unique(np.sort(catalogue.links), axis=0, return_inverse=True)[1]
+    kept = np.argsort(rng.permutation(pair.max() + 1)[pair], kind="stable")[:max_links]
+    return replace(catalogue, links=catalogue.links[np.sort(kept)])
 
 
 def _demo(seed: int) -> Dataset[Catalogue]:
@@ -88,14 +130,20 @@ def _read_path(data: str, category: str, reading: Reading) -> Dataset[Catalogue]
     if path.is_file() and (match := re.fullmatch(r"meta_(.+)\.jsonl?", plain_name(path))):
         return _read_amazon(folder, match[1], data)
     is_table = plain_name(path).lower() in (name + suffix for name in TABLES for suffix in SUFFIXES)
-    if not (is_container(path) or is_workbook(path) or is_table):
-        raise InputError(
-            f"{path.name} is not a catalogue. Give a folder, zip or workbook of tables, or a meta_<C> file."
-        )
+    if file := _order_lines(path, is_table):
+        return Dataset(name_of(path, *ORDERS), "own", data, read_orders(file, path, reading), reading)
     if amazon.categories_in(folder) and not find_table(path, "items"):
         return _read_amazon(folder, category, data)
     name = path.stem if path.suffix.lower() == ".zip" else name_of(path, *TABLES)
     return _recognised(Dataset(name, "own", data, read_catalogue(path, reading), reading))
+
+
+def _order_lines(path: Path, is_table: bool) -> Table | None:
+    """A table that is named so, or one under any other name that stands alone."""
+    if is_table or ((is_container(path) or is_workbook(path)) and find_table(path, "links", "sets")):
+        return None
+    file = main_table(path, *ORDERS)
+    return file or (None if find_table(path, "items") else only_table(path))
 
 
 def _read_amazon(folder: Location, category: str, data: str, evidence: str = "own") -> Dataset[Catalogue]:

@@ -25,8 +25,10 @@ def encode(catalogue: Catalogue, parameters: LinkParameters, limits: Limits) -> 
     if any(texts):
         features["text"] = encoders.encode_texts(texts, parameters.text_encoder, limits.tokens, device)
         tokens = encoders.token_ids(texts, parameters.text_encoder, limits.lstm_tokens)
-    if not features:
+    if not (features or catalogue.has_orders):
         raise InputError("No product has any text or image, so there is nothing for the models to read.")
     if catalogue.ratings is None or catalogue.ratings.empty:
         return Products(catalogue.items, features, tokens, None, None)
-    return Products(catalogue.items, features, tokens, *quality(catalogue.ratings, len(ids), parameters.good_rating))
+    return Products(
+        catalogue.items, features, tokens, *quality(catalogue.ratings, len(ids), float(parameters.good_rating))
+    )

@@ -7,18 +7,16 @@ from scipy import linalg, sparse
 from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import randomized_svd
 
-from reprolib.nn.nearest import strongest
 from reprolib.tasks.links.baselines import CategoryPair
 from reprolib.tasks.links.graph import Graph
 from reprolib.tasks.links.products import Products
-from reprolib.tasks.links.similarity import Similarity, shared_neighbours, tfidf_rows
+from reprolib.tasks.links.similarity import Similarity, shared_neighbours, strongest_products, tfidf_rows
 
 RANK = 128
 CONTENT_RANK = 256
 LOOKALIKES = 20
 TAG_WEIGHT = 0.7
 STRONGEST_PATHS = 100
-ROW_BLOCK = 512
 
 
 class Content:
@@ -28,7 +26,7 @@ class Content:
         text = tfidf_rows(products.items["text"].to_numpy(), known, sublinear_tf=True)
         tags = tfidf_rows(products.items["tags"].to_numpy(), known, token_pattern=r"[^\t]+")
         words = sparse.csr_array(normalize(sparse.hstack([text, TAG_WEIGHT * tags])))
-        self.lookalikes = _strongest(words, words * known[:, None], LOOKALIKES)
+        self.lookalikes = strongest_products(words, words * known[:, None], LOOKALIKES)
         standardised = (products.standardised(name, known) for name in products.features)
         encoded = [_reduced(features, known, seed) for features in standardised]
         self.views = [text, tags, *encoded]
@@ -61,7 +59,7 @@ class Features(NamedTuple):
         ]
         own = [degree, linked, graph.directed.sum(axis=0), graph.directed.sum(axis=1)]
         by_words = sparse.csr_array(content.lookalikes * linked)
-        for lookalikes in (by_words, _strongest(predicted, predicted * linked[:, None], LOOKALIKES)):
+        for lookalikes in (by_words, strongest_products(predicted, predicted * linked[:, None], LOOKALIKES)):
             # A product borrows the links of those that look like it, which is all that a new one has.
             weights = sparse.csr_array(normalize(lookalikes.power(3), norm="l1"))
             counts += _borrowed(weights, walk)
@@ -83,7 +81,7 @@ def _paths(graph: Graph, walk: sparse.csr_array, degree: np.ndarray) -> list[Sim
     """Shared neighbours under three weightings and in each direction, and paths of three and four links."""
     degree = np.maximum(degree, 2)
     out, into = graph.directed, sparse.csr_array(graph.directed.T)
-    two_steps = _strongest(walk, walk, STRONGEST_PATHS)
+    two_steps = strongest_products(walk, walk, STRONGEST_PATHS)
     return [
         shared_neighbours(graph.undirected, 1 / np.log(degree)),
         shared_neighbours(graph.undirected, 1 / degree),
@@ -99,16 +97,6 @@ def _borrowed(lookalikes: sparse.csr_array, walk: sparse.csr_array) -> list[Simi
     borrowed = lookalikes @ walk
     pairs = [(lookalikes, walk), (borrowed, lookalikes), (borrowed, walk)]
     return [Similarity(borrowed, borrowed), *(Similarity(*ends) for a, b in pairs for ends in ((a, b), (b, a)))]
-
-
-def _strongest(left: np.ndarray | sparse.csr_array, right: np.ndarray | sparse.csr_array, k: int) -> sparse.csr_array:
-    """The k largest positive entries in each row of left · rightᵀ, the diagonal aside."""
-
-    def products(rows: np.ndarray) -> np.ndarray:
-        block = left[rows] @ right.T
-        return block if isinstance(block, np.ndarray) else block.toarray()
-
-    return strongest(products, np.split(np.arange(left.shape[0]), range(ROW_BLOCK, left.shape[0], ROW_BLOCK)), k)
 
 
 def _reduced(features: np.ndarray | sparse.csr_array, known: np.ndarray, seed: int) -> np.ndarray:

@@ -9,6 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from reprolib.data.catalogue import links_within
+from reprolib.tasks.links.baskets import Baskets
 
 Unit = Literal["link", "pair", "set", "product"]
 REDRAWS = 30
@@ -26,6 +27,7 @@ class Graph:
     known: np.ndarray  # for each product, whether training may use it
     matched: bool  # negatives are as popular as positives and link in neither direction; else they are uniform
     sets: np.ndarray | None = None  # (n, 2) of (set, product), where whole sets stay together
+    baskets: Baskets | None = None  # the orders that the links come from, if any. A list may then hold a known link.
 
     @cached_property
     def directed(self) -> sparse.csr_array:

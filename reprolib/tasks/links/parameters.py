@@ -1,6 +1,6 @@
 """The task's own parameters, and what each profile caps."""
 
-from typing import NamedTuple
+from typing import Annotated, Literal, NamedTuple
 
 from pydantic import Field
 
@@ -11,7 +11,7 @@ class LinkParameters(Parameters):
     category: str = "clothing"
     text_encoder: str = "google-bert/bert-base-uncased"
     image_encoder: str = "microsoft/resnet-50"
-    good_rating: float = Field(3.0, strict=True, allow_inf_nan=False)  # η_r
+    good_rating: Annotated[float, Field(strict=True, allow_inf_nan=False)] | Literal["auto"] = "auto"  # η_r
     max_links: int = Field(0, ge=0, strict=True)  # 0 leaves it to the profile
     max_products: int = Field(0, ge=0, strict=True)
 
@@ -27,6 +27,7 @@ class Limits(NamedTuple):
 
 # The saved models cover more products than are tested on. Each has to be encoded, and compared with every other.
 SERVED_PRODUCTS: dict[Profile, int | None] = {"quick": 3_000, "standard": 50_000, "full": None}
+ORDER_LINES: dict[Profile, int | None] = {"quick": 1_000_000, "standard": 10_000_000, "full": None}
 LIMITS: dict[Profile, Limits] = {
     "quick": Limits(5_000, 1_000, 64, 16, tuned_epochs=6, queries=50),
     "standard": Limits(100_000, 25_000, 64, 16, tuned_epochs=20, queries=200),

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 BOTH = frozenset({"image", "text"})
+CONTENT, ORDERS = "text or images", "orders"
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,3 +63,9 @@ def quality(ratings: pd.DataFrame, n_products: int, good_above: float) -> tuple[
     n = np.bincount(ratings["item"], ratings["count"], n_products)
     good = np.bincount(ratings["item"], ratings["count"] * (ratings["rating"] > good_above), n_products)
     return ((good + 1) / (n + 2)).astype(np.float32), n > 0
+
+
+def good_rating(ratings: pd.DataFrame | None) -> float:
+    """Three fifths of the way to the top of the scale, as the paper's 3 is of five stars."""
+    highest = 5 if ratings is None or ratings.empty else ratings["rating"].max()
+    return next((top for top in (1, 5, 10, 20, 100) if highest <= top), highest) * 3 / 5

@@ -1,7 +1,9 @@
 """Our best model for the job: a small network over features of the graph and of the content."""
 
+import math
 from collections.abc import Iterator
 from functools import lru_cache, partial
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,11 +15,13 @@ from torch.nn import functional
 
 from reprolib.models.base import Settings
 from reprolib.models.state import State, with_weights
+from reprolib.nn.reranker import RankingNetwork
 from reprolib.nn.training import train
 from reprolib.tasks.links.baselines import CategoryPair
 from reprolib.tasks.links.features import Content, Features
 from reprolib.tasks.links.graph import Graph, Pairs, Unit
 from reprolib.tasks.links.model import LinkModel
+from reprolib.tasks.links.next_orders import NextOrders, OrderFeatures
 from reprolib.tasks.links.products import Products
 from reprolib.tasks.links.similarity import Similarity
 
@@ -78,6 +82,7 @@ def ranker(features: int, units: int) -> nn.Sequential:
 
 class Recommended(LinkModel):
     is_inductive = True
+    of_orders: NextOrders | None = None
 
     class Config(Settings):
         units: int = 64
@@ -96,6 +101,11 @@ class Recommended(LinkModel):
 
     def train(self, data: Graph, epochs: int) -> Iterator[float]:
         settings = self.settings
+        if data.baskets is not None:
+            sizes = SimpleNamespace(hidden=settings.units // 2, **settings.model_dump())
+            self.of_orders = NextOrders.learned(self.side, data.baskets, sizes, self.seed)
+            yield math.nan
+            return
         features, labels, self.features = examples(self.side, data, self.seed)
         popularity = np.log(data.directed.sum(axis=0) + 0.5)
         popularity[~data.known] = popularity[data.known].mean()
@@ -116,14 +126,22 @@ class Recommended(LinkModel):
 
     @torch.no_grad()
     def score(self, query: np.ndarray, candidate: np.ndarray) -> np.ndarray:
+        if self.of_orders:
+            return self.of_orders.score(query, candidate)
         return self.ranker(self._inputs(self.features(query, candidate))).cpu().numpy() + self.prior[candidate]
 
     def state(self) -> State:
+        if self.of_orders:  # its features are exact counts, which are as quick to make again as to read
+            return {"network": self.of_orders.network.state()}
         features = {"counts": self.features.counts, "likeness": self.features.likeness, "own": self.features.own}
         scaler = [self.scaler.mean_, self.scaler.scale_]
         return {"network": self.ranker.state_dict(), "scaler": scaler, "prior": self.prior, "evidence": features}
 
     def load_state(self, state: State, data: Graph) -> None:
+        if data.baskets is not None:
+            features = OrderFeatures(self.side, data.baskets)
+            self.of_orders = NextOrders(features, RankingNetwork.from_state(state["network"]))
+            return
         products, saved, self.scaler = self.side, state["evidence"], StandardScaler()
         self.scaler.mean_, self.scaler.scale_ = state["scaler"]
         self.ranker = with_weights(ranker(len(self.scaler.mean_), self.settings.units), state["network"])

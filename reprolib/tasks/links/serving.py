@@ -4,14 +4,25 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from reprolib.data.catalogue import item_table
 from reprolib.data.own_catalogue import product_row
 from reprolib.errors import InputError
-from reprolib.models.recommender import Past, Recommender, Scored, check_features, row_of, spelt_like, unrated
+from reprolib.models.recommender import (
+    Past,
+    Recommender,
+    Scored,
+    check_features,
+    check_size,
+    row_of,
+    spelt_like,
+    unrated,
+)
 from reprolib.models.state import State
 from reprolib.nn import encoders
 from reprolib.storage import user_path
+from reprolib.tasks.links.baskets import Baskets
 from reprolib.tasks.links.evaluation import score_catalogue
 from reprolib.tasks.links.graph import Graph
 from reprolib.tasks.links.model import LinkModel
@@ -28,8 +39,27 @@ class LinkRecommender(Recommender):
             self.items, state["features"], state.get("token_ids"), state["quality"], state["rated"]
         )
         known = state.get("known", np.ones(len(self.items), dtype=bool))
-        self._graph = Graph(state["links"], known, state.get("matched", True), state.get("sets"))
+        baskets = Baskets(*state["baskets"]) if state.get("baskets") else None
+        self._graph = Graph(state["links"], known, state.get("matched", True), state.get("sets"), baskets)
+        check_size(self.items, len(next(iter(state["features"].values()), known)))
         self._scorer = self._kind.from_state(state, self._products, self._graph)
+
+    @property
+    def everyone(self) -> pd.Index:
+        return self._item_ids
+
+    @property
+    def titles(self) -> pd.Series:
+        return self.items["title"].mask(self.items["title"] == "", self.items["text"].str[:100])
+
+    @property
+    def remark(self) -> str:
+        if self._graph.baskets is not None:
+            return ""
+        return (
+            "This model was asked which new links a product should have, so its lists leave out the links that your "
+            "data has. Add --seen keep to list those too. For what is bought together, run the chapter on order lines."
+        )
 
     def item_row(self, item_id: str) -> int:
         capped = f" The run's cap left {self._state['left_out']:,} products out; see max_products."
@@ -45,12 +75,22 @@ class LinkRecommender(Recommender):
         if not features:
             return self._scores(self._scorer, self._graph, basket)
         products, graph = self._with_product(features), replace(self._graph, known=np.append(self._graph.known, False))
+        if (baskets := graph.baskets) is not None:
+            orders = sparse.hstack([baskets.orders, sparse.csr_array((len(baskets), 1), dtype=np.float32)], "csr")
+            graph = replace(graph, baskets=replace(baskets, orders=orders))
         state = self._state | ({} if self._scorer.is_inductive else {"learned": None})
         return self._scores(self._kind.from_state(state, products, graph), graph, [*basket, len(self.items)])
 
     def _scores(self, scorer: LinkModel, graph: Graph, basket: list[int]) -> Scored:
         scores, allowed = zip(*(score_catalogue(scorer.score, product, graph) for product in basket), strict=True)
-        return Scored(np.mean(scores, axis=0)[: len(self.items)], ~np.all(allowed, axis=0)[: len(self.items)])
+        size = len(self.items)
+        known = (
+            graph.seen[basket].sum(axis=0)
+            if graph.baskets is None
+            else graph.baskets.together(np.array(basket)).sum(axis=0)
+        )
+        seen, unjudged = (np.flatnonzero(marks[:size]) for marks in (known, ~np.all(allowed, axis=0)))
+        return Scored(np.mean(scores, axis=0)[:size], seen, unjudged, [row for row in basket if row < size])
 
     def _with_product(self, features: dict[str, str]) -> Products:
         known, state = self._products, self._state

@@ -1,12 +1,17 @@
 """Scores that are a dot product between a row for the query and a row for the candidate."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 from sklearn.feature_extraction.text import TfidfVectorizer
 
+from reprolib.nn.nearest import strongest
+from reprolib.nn.sparse import blocks
+
 PAIR_BLOCK = 4096
+ROW_BLOCK = 512
 
 
 class Similarity(NamedTuple):
@@ -18,8 +23,8 @@ class Similarity(NamedTuple):
             # One query against a whole catalogue is a matrix-vector product.
             row = self.left[query[:1]]
             return (self.right @ (row if isinstance(row, np.ndarray) else row.toarray())[0])[candidate]
-        blocks = (slice(start, start + PAIR_BLOCK) for start in range(0, len(query), PAIR_BLOCK))
-        return np.concatenate([(self.left[query[rows]] * self.right[candidate[rows]]).sum(axis=1) for rows in blocks])
+        parts = (slice(start, start + PAIR_BLOCK) for start in range(0, len(query), PAIR_BLOCK))
+        return np.concatenate([(self.left[query[rows]] * self.right[candidate[rows]]).sum(axis=1) for rows in parts])
 
 
 def tfidf_rows(texts: np.ndarray, known: np.ndarray, **options: Any) -> sparse.csr_array:
@@ -32,3 +37,24 @@ def tfidf_rows(texts: np.ndarray, known: np.ndarray, **options: Any) -> sparse.c
 
 def shared_neighbours(adjacency: sparse.csr_array, weights: np.ndarray) -> Similarity:
     return Similarity(sparse.csr_array(adjacency * weights.astype(np.float32)), adjacency)
+
+
+def strongest_products(
+    left: np.ndarray | sparse.csr_array, right: np.ndarray | sparse.csr_array, k: int
+) -> sparse.csr_array:
+    """The k largest positive entries in each row of left · rightᵀ, the diagonal aside."""
+
+    def products(rows: np.ndarray) -> np.ndarray:
+        block = left[rows] @ right.T
+        return block if isinstance(block, np.ndarray) else block.toarray()
+
+    return strongest(products, np.split(np.arange(left.shape[0]), range(ROW_BLOCK, left.shape[0], ROW_BLOCK)), k)
+
+
+def in_blocks(score: Callable[..., np.ndarray], query: np.ndarray, candidate: np.ndarray, width: int) -> np.ndarray:
+    """Pairs' scores from a function of a few distinct queries, each pair's row among those, and its candidate."""
+    scores, (distinct, row) = np.empty(len(query)), np.unique(query, return_inverse=True)
+    for rows in blocks(np.arange(len(distinct)), 8 * width):
+        pairs = np.flatnonzero((rows[0] <= row) & (row <= rows[-1]))
+        scores[pairs] = score(distinct[rows], row[pairs] - rows[0], candidate[pairs])
+    return scores

@@ -1,7 +1,7 @@
-"""The three protocols: how a catalogue's links are split."""
+"""How a catalogue's links are split under the three protocols, and a shop's orders by date."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -9,6 +9,7 @@ import pandas as pd
 from reprolib.data.catalogue import Catalogue
 from reprolib.errors import InputError
 from reprolib.seeds import derive_seed, generator
+from reprolib.tasks.links.baskets import Baskets
 from reprolib.tasks.links.graph import Graph, Pairs, Unit
 
 FOLDS = 5
@@ -23,6 +24,7 @@ class Stage:
     training: Graph
     held_out: np.ndarray
     pairs: Pairs
+    orders: Baskets | None = None  # the held-out ones, which the held-out links come from
 
 
 @dataclass(frozen=True)
@@ -60,3 +62,31 @@ def split(catalogue: Catalogue, protocol: str, repeat: int, seed: int) -> Split:
     whole = Graph(catalogue.links, np.ones(len(catalogue.items), dtype=bool), protocol != "paper", catalogue.sets)
     test = stage(whole, is_test, "test")
     return Split(stage(test.training, is_validation, "validation"), test)
+
+
+def graph_of(baskets: Baskets, max_links: int | None, seed: int) -> Graph:
+    """Models that learn from links get a random sample of them, and the others every order."""
+    links = baskets.links()
+    kept = np.sort(generator(seed, "links").permutation(len(links))[:max_links])
+    return Graph(links[kept], np.ones(baskets.orders.shape[1], bool), True, baskets=baskets)
+
+
+def split_orders(baskets: Baskets, max_links: int | None, seed: int) -> Split:
+    """The last month is tested, and the one before it is validation data."""
+
+    def stage(whole: Baskets, part: str) -> Stage:
+        earlier, later = whole.hold_out(rng := generator(seed, "orders", part))
+        training, held_out = graph_of(earlier, max_links, seed), graph_of(later, max_links, seed)
+        both = replace(training, links=np.vstack([training.links, held_out.links]))
+        pairs = both.with_negatives(held_out.links, training, rng)
+        if min(len(training.links), pairs.label.sum()) < MIN_LINKS_IN_A_PART:
+            raise InputError(
+                f"Too little data to split: {len(baskets):,} orders hold two products or more, and leave "
+                f"{len(earlier):,} to train on and {len(later):,} for {part}. Each part needs {MIN_LINKS_IN_A_PART} "
+                "pairs that are bought together, and as many that are not."
+            )
+        return Stage(training, held_out.links, pairs, later)
+
+    test = stage(baskets, "test")
+    assert test.training.baskets is not None
+    return Split(stage(test.training.baskets, "validation"), test)

@@ -1,6 +1,7 @@
 """The links task, as the engine sees it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, ClassVar
@@ -13,16 +14,20 @@ from reprolib.errors import InputError
 from reprolib.seeds import derive_seed
 from reprolib.study.contract import checked_scores
 from reprolib.study.dataset import Dataset
-from reprolib.study.jobs import Problem, Validate
+from reprolib.study.jobs import Measure, Problem, Validate
 from reprolib.study.task import Headline, Servable, Task
 from reprolib.tasks.links import datasets, evaluation
+from reprolib.tasks.links.baskets import Baskets
 from reprolib.tasks.links.encoding import encode
 from reprolib.tasks.links.graph import Graph
 from reprolib.tasks.links.model import LinkModel
-from reprolib.tasks.links.parameters import LIMITS, SERVED_PRODUCTS, LinkParameters
-from reprolib.tasks.links.products import Products
+from reprolib.tasks.links.parameters import LIMITS, ORDER_LINES, SERVED_PRODUCTS, LinkParameters
+from reprolib.tasks.links.products import CONTENT, ORDERS, Products, good_rating
 from reprolib.tasks.links.serving import LinkRecommender
-from reprolib.tasks.links.splits import Split, Stage, split
+from reprolib.tasks.links.splits import Split, Stage, graph_of, split, split_orders
+
+# Multiples of the profile's queries:
+ORDER_QUERIES = CHOOSING_QUERIES = 4
 
 
 class LinksTask(Task[Catalogue]):
@@ -30,8 +35,8 @@ class LinksTask(Task[Catalogue]):
 
     name = "links"
     parameters_class, model_class, recommender_class = LinkParameters, LinkModel, LinkRecommender
-    headlines = (Headline("ndcg@10", "popularity"),)
-    protocol_needs: ClassVar = {"paper": "", "strict": "", "cold": ""}
+    headlines: Sequence[Headline] = (Headline("ndcg@10", "popularity"),)
+    protocol_needs: ClassVar = datasets.PROTOCOL_NEEDS
     real_data = "-p data amazon -p category clothing"
     picks: ClassVar = {"epochs": 1, "threshold": 0.0}
     tuned_under: ClassVar = {"cold": "strict"}
@@ -44,11 +49,20 @@ class LinksTask(Task[Catalogue]):
         self.caps = caps._replace(
             links=parameters.max_links or caps.links, products=parameters.max_products or caps.products
         )
-        self.protocols, self.epochs, self.limits = list(self.protocol_needs), caps.tuned_epochs, self.caps._asdict()
-        if not len(whole.links):
+        if parameters.good_rating == "auto":
+            self.parameters = parameters.model_copy(update={"good_rating": good_rating(whole.ratings)})
+        if whole.has_orders:  # counts need no training, and a list is only as good as its candidates
+            most = parameters.max_products or SERVED_PRODUCTS["full" if self.profile == "full" else "standard"]
+            self.caps = self.caps._replace(products=most, queries=ORDER_QUERIES * caps.queries)
+            self.used = datasets.order_subset(whole, ORDER_LINES[self.profile], most, self.seed)
+            self.headlines = [Headline("precision@10", "co-occurrence")]
+        elif len(whole.links):
+            self.used = datasets.dense_subset(whole, self.caps.links, self.caps.products, self.seed)
+        else:
             dropped = "; ".join(f"{reason}: {count}" for reason, count in whole.dropped.items())
             raise InputError(f"The data has no link between two of its products. Dropped: {dropped or 'nothing'}.")
-        self.used = datasets.dense_subset(whole, self.caps.links, self.caps.products, self.seed)
+        self.protocols = [name for name in self.protocol_needs if name not in self.ruled_out]
+        self.epochs, self.limits = caps.tuned_epochs, self.caps._asdict()
         self._splits: dict[tuple[str, int], Split] = {}
         for protocol in self.protocols:
             for repeat in range(self.repeats(protocol, "tuned")):
@@ -59,9 +73,12 @@ class LinksTask(Task[Catalogue]):
         return encode(self.used, self.parameters, self.caps)
 
     def split(self, protocol: str, repeat: int = 0) -> Split:
-        if (protocol, repeat) not in self._splits:
-            self._splits[protocol, repeat] = split(self.used, protocol, repeat, self.seed)
-        return self._splits[protocol, repeat]
+        # Orders have one split, on which the paper's grid is tried too.
+        if (key := ("strict", 0) if self.used.has_orders else (protocol, repeat)) in self._splits:
+            return self._splits[key]
+        if self.used.has_orders:
+            return self._splits.setdefault(key, split_orders(Baskets.of(self.used), self.caps.links, self.seed))
+        return self._splits.setdefault(key, split(self.used, protocol, repeat, self.seed))
 
     def read(self, parameters: LinkParameters) -> Dataset[Catalogue]:
         return datasets.load(parameters)
@@ -70,10 +87,15 @@ class LinksTask(Task[Catalogue]):
         return Problem(self.products, getattr(self.split(protocol, repeat), part))
 
     def validation(self, model: type) -> Validate:
-        return evaluation.validate
+        return partial(evaluation.validate, queries=self.caps.queries) if self.used.has_orders else evaluation.validate
+
+    def merit_measure(self) -> Measure | None:
+        """Links are tuned for telling them from negatives, which a model can do well and still make poor lists."""
+        queries, seed = CHOOSING_QUERIES * self.caps.queries, derive_seed(self.seed, "choice")
+        return None if self.used.has_orders else Measure(partial(evaluation.evaluate_ndcg, queries=queries, seed=seed))
 
     def validation_metric(self, model: LinkModel, stage: Stage) -> str:
-        return "auc" if stage.training.matched else "acc"
+        return "precision@10" if stage.orders else "auc" if stage.training.matched else "acc"
 
     def evaluation(self, model: type, picks: Mapping[str, Any], repeat: int) -> Callable[..., pd.DataFrame]:
         seed = derive_seed(self.seed, "measure", repeat)
@@ -86,7 +108,7 @@ class LinksTask(Task[Catalogue]):
 
     def servable(self, protocol: str, stage: Stage | None = None) -> Servable:
         catalogue, products = (self.used, self.products) if stage else self._served
-        graph = stage.training if stage else Graph(catalogue.links, np.ones(len(products), bool), True, catalogue.sets)
+        graph = stage.training if stage else self._graph(catalogue)
         state = {
             "text_encoder": _findable(self.parameters.text_encoder),
             "image_encoder": _findable(self.parameters.image_encoder) if catalogue.photos else None,
@@ -95,16 +117,26 @@ class LinksTask(Task[Catalogue]):
             **{name: getattr(products, name) for name in ("items", "features", "quality", "rated")},
             **{name: getattr(graph, name) for name in ("links", "known", "matched", "sets")},
         }
+        state["baskets"] = graph.baskets and [graph.baskets.orders, graph.baskets.time]
         return Servable(products, graph, state | {"token_ids": products.tokens})
 
     def features(self) -> Mapping[str, Any]:
         extras = {"ratings": self.products.quality is not None, "categories": self.products.category.max() > 0}
+        extras |= {ORDERS: self.used.has_orders, CONTENT: bool(self.products.features)}
         return dict.fromkeys(self.products.features, True) | extras
+
+    def cautions(self) -> list[str]:
+        if not self.used.has_orders:
+            return []
+        part = "a random share of the orders, which have no dates" if self.used.times is None else "the latest orders"
+        return [f"The lists are judged on {part}, and may hold products that were bought together before."]
 
     def remarks(self) -> list[str]:
         return [] if "image" in self.available() else ["Text only: this data has no images."]
 
     def counts(self, content: Catalogue) -> dict[str, int]:
+        if content.has_orders:
+            return dict(zip(("products", "orders", "order lines"), content.sizes.values(), strict=True))
         return {
             "products": len(content.items),
             "links": len(content.links),
@@ -122,16 +154,16 @@ class LinksTask(Task[Catalogue]):
         )
 
     def rows(self) -> pd.DataFrame:
-        return self._pairs(*self.used.links.T)
+        return self._pairs(*self._used_graph.links.T)
 
     def split_rows(self, stage: Stage) -> tuple[pd.DataFrame, pd.DataFrame]:
         return self._pairs(*stage.training.links.T), self._pairs(*stage.pairs[:2]).assign(linked=stage.pairs.label)
 
     def data_facts(self) -> dict[str, Any]:
-        catalogue, products, (query, candidate) = self.used, self.products, self.used.links.T
-        graph, images = Graph(catalogue.links, np.ones(len(products), bool), False), products.features.get("image")
+        catalogue, products, (query, candidate) = self.used, self.products, self._used_graph.links.T
+        graph, images = replace(self._used_graph, matched=False), products.features.get("image")
         return {
-            "products with a link": len(np.unique(catalogue.links)),
+            "products with a link": len(np.unique(graph.links)),
             "products with a title": (catalogue.items["title"] != "").sum(),
             "products with an image": 0 if images is None else (~np.isnan(images[:, 0])).sum(),
             "products with a rating": 0 if products.rated is None else products.rated.sum(),
@@ -142,6 +174,13 @@ class LinksTask(Task[Catalogue]):
 
     def split_facts(self, protocol: str) -> dict[str, Any]:
         validation, test = self.split(protocol).validation, self.split(protocol).test
+        if validation.orders and test.orders:
+            parts = {
+                "training": validation.training.baskets or (),
+                "validation": validation.orders,
+                "test": test.orders,
+            }
+            return {f"{part} orders of two products or more": len(orders) for part, orders in parts.items()}
         return {
             "training links": len(validation.training.links),
             "validation links": validation.pairs.label.sum(),
@@ -152,11 +191,23 @@ class LinksTask(Task[Catalogue]):
 
     @cached_property
     def _served(self) -> tuple[Catalogue, Products]:
-        limit = SERVED_PRODUCTS[self.profile]
-        catalogue = datasets.dense_subset(
-            self.dataset.content, None, limit and max(limit, self.parameters.max_products), self.seed
-        )
+        whole, limit = self.dataset.content, SERVED_PRODUCTS[self.profile]
+        if whole.has_orders:
+            catalogue = datasets.order_subset(whole, None, self.caps.products, self.seed)
+        else:
+            catalogue = datasets.dense_subset(
+                whole, None, limit and max(limit, self.parameters.max_products), self.seed
+            )
         return catalogue, self.products if catalogue is self.used else encode(catalogue, self.parameters, self.caps)
+
+    @cached_property
+    def _used_graph(self) -> Graph:
+        return self._graph(self.used)
+
+    def _graph(self, catalogue: Catalogue) -> Graph:
+        if catalogue.has_orders:
+            return graph_of(Baskets.of(catalogue), None, self.seed)
+        return Graph(catalogue.links, np.ones(len(catalogue.items), bool), True, catalogue.sets)
 
     def _pairs(self, source: np.ndarray, target: np.ndarray) -> pd.DataFrame:
         ids, titles = self.unit_ids().array, self.titles().array

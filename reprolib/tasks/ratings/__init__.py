@@ -11,7 +11,7 @@ __getattr__, __dir__, __all__ = lazy_loader.attach(
         "splits": ["Split", "random_split"],
         "knn": ["Bias", "ItemKnn", "UserKnn"],
         "factorisation": ["Svd"],
-        "rankers": ["Ease", "Ials", "Popularity"],
+        "rankers": ["BuyAgain", "Ease", "Ials", "Popularity"],
         "blend": ["Blend"],
         "reranker": ["Reranker"],
     },

@@ -9,7 +9,7 @@ from scipy import sparse
 
 @dataclass(frozen=True, eq=False)
 class Ratings:
-    """One entry for each rating, sorted by user and item."""
+    """One entry for each rating, sorted by user and item. A purchase is a rating of 1, at its latest time."""
 
     user: np.ndarray
     item: np.ndarray
@@ -18,13 +18,32 @@ class Ratings:
     shape: tuple[int, int]  # all users and items, also those without a rating here
     relevant_from: float = -np.inf  # a ranking is rewarded for ratings of this and up
     predicts_future: bool = False  # whether what is held out comes later, or is drawn at random
+    # Of purchases: each one that the entries stand for, in their order and then by time, with its quantity as `rating`.
+    log: "Ratings | None" = None
+    repeats: bool = False  # whether users come back to their items, so that a list may hold those
 
     def __len__(self) -> int:
         return len(self.user)
 
     def __getitem__(self, kept: np.ndarray) -> "Ratings":
         time = None if self.time is None else self.time[kept]
-        return replace(self, user=self.user[kept], item=self.item[kept], rating=self.rating[kept], time=time)
+        log = None if self.log is None else self.log[np.repeat(kept, self.occasions)]
+        return replace(self, user=self.user[kept], item=self.item[kept], rating=self.rating[kept], time=time, log=log)
+
+    def of_log(self, log: "Ratings") -> "Ratings":
+        """An entry for each user and item that the log pairs."""
+        last = log[log.closes]
+        return replace(self, user=last.user, item=last.item, rating=np.ones(len(last)), time=last.time, log=log)
+
+    @cached_property
+    def closes(self) -> np.ndarray:
+        """Whether each row is the last of its user and item."""
+        return (np.diff(self.user, append=-1) != 0) | (np.diff(self.item, append=-1) != 0)
+
+    @cached_property
+    def occasions(self) -> np.ndarray:
+        """How often each entry's user bought its item."""
+        return np.ones(len(self), int) if self.log is None else np.diff(np.flatnonzero(self.log.closes), prepend=-1)
 
     def matrix(self, values: np.ndarray | float = 1.0) -> sparse.csr_array:
         """Users by items, with a stored entry for each rating."""

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from reprolib.metrics.errors import rmse
-from reprolib.metrics.ranking import Ranks, ranks_in_rows, recall, shortlist
+from reprolib.metrics.ranking import Ranks, precision, ranks_in_rows, recall, shortlist
 from reprolib.metrics.units import mean_of_units
 from reprolib.nn.sparse import blocks
 from reprolib.tasks.ratings.data import Ratings
@@ -15,15 +15,27 @@ from reprolib.tasks.ratings.splits import ColdSplit, Stage, returning
 
 ITERATIONS = (10, 20, 30, 40, 50)  # after which the test error is recorded
 CUTOFFS = (50, 100, 150, 200, 250, 300)
-METRICS = {"rating": "rmse", "ranking": "recall@50"}  # that each goal is tuned for
+SHORT_CUTOFFS = (1, 3, 5, 10, 20)
 BY_RATING = "ranked-by=rating"
 
 
+def cutoff(n_items: int, usual: int) -> int:
+    """The usual length of a list, or a shorter one where that would hold much of the catalogue."""
+    return max(k for k in (*SHORT_CUTOFFS, usual) if k <= usual and k <= max(n_items / 3, 1))
+
+
+def tuned_for(goal: str, data: Ratings) -> str:
+    """The name of the metric."""
+    if goal == "rating":
+        return "rmse"
+    return f"recall@{cutoff(data.shape[1], 50)}" if data.log is None else f"precision@{cutoff(data.shape[1], 10)}"
+
+
 def validate(model: RatingModel, stage: Stage, epoch: int, loss: float) -> dict[str, float]:
-    """Minus the RMSE, or recall@50."""
+    """Minus the RMSE, or the figure of its lists."""
     counted, is_rating = stage._replace(held_out=returning(stage)[0]), model.goal == "rating"
     units = _errors(model, counted) if is_rating else recall_units(model.rank, counted)
-    units = units[units["metric"] == METRICS[model.goal]]
+    units = units[units["metric"] == tuned_for(model.goal, stage.training)]
     figure = mean_of_units(units)
     return {"iterations": epoch, "loss": loss, "validation": -figure if is_rating else figure}
 
@@ -87,9 +99,10 @@ def rmse_units(predicted: np.ndarray, stage: Stage, unit: np.ndarray | None = No
 
 
 def candidate_scores(rank: Callable[[np.ndarray], np.ndarray], training: Ratings, users: np.ndarray) -> np.ndarray:
-    """Minus infinity for what a user has rated, and for items that training never saw."""
+    """Minus infinity for what a user has rated, unless they may buy it again, and for items that training never saw."""
     scores = np.array(rank(users), dtype=np.float32)
-    scores[training.matrix()[users].nonzero()] = -np.inf
+    if not training.repeats:
+        scores[training.matrix()[users].nonzero()] = -np.inf
     scores[:, training.item_counts == 0] = -np.inf
     return scores
 
@@ -109,7 +122,11 @@ def recall_units(rank: Callable[[np.ndarray], np.ndarray], stage: Stage) -> pd.D
     if not ranks:
         return pd.DataFrame()
     found = Ranks(*map(np.concatenate, zip(*ranks, strict=True)))
-    values = {f"recall@{k}": recall(found, k) for k in CUTOFFS} | {"popularity@50": np.concatenate(popularity)}
+    n_items = training.shape[1]
+    values = {f"recall@{k}": recall(found, k) for k in sorted({cutoff(n_items, 50), *CUTOFFS}) if k < max(n_items, 2)}
+    values["popularity@50"] = np.concatenate(popularity)
+    if training.log is not None:
+        values[tuned_for("ranking", training)] = precision(found, cutoff(n_items, 10))
     return pd.DataFrame({"unit": users, "weight": 1, **values}).melt(["unit", "weight"], var_name="metric")
 
 

@@ -9,6 +9,7 @@ from scipy import sparse
 from reprolib.models.base import Model
 from reprolib.models.state import State
 from reprolib.tasks.ratings.data import Ratings
+from reprolib.tasks.ratings.habits import Habits
 from reprolib.tasks.ratings.knn import Bias
 from reprolib.tasks.ratings.rankers import Ials, ease_weights, gram, most_rated, times
 from reprolib.tasks.ratings.side_features import Side
@@ -87,6 +88,9 @@ class Features(Model[Side, Ratings]):
         of_items = [values[None, self.kept].astype(np.float32) for values in self.of_items]
         # Popularity decides where a history is short.
         first = sum(scores[: len(self.linear) + 1]) + of_items[0] * (0.1 + 5 / (1 + counts)).astype(np.float32)
+        if self.habits:  # and what is selling now, and most of all what the user is in the habit of buying
+            lately = self.habits.lately[users][:, self.kept].toarray()
+            first = first / 4 + self.habits.trend[self.kept] + self.data.repeats * 4 * np.log1p(lately)
         features = [
             first,
             *scores,
@@ -96,10 +100,11 @@ class Features(Model[Side, Ratings]):
         ]
         if self.data.time is not None:  # how often others rated the item while this user was rating
             features.append(np.log1p(times(self.periods[users], torch.as_tensor(self.in_period[:, self.kept]))))
-        return features
+        return features + (self.habits(users, self.kept) if self.habits else [])
 
     def _read(self, data: Ratings) -> None:
         self.data, self.history = data, data.interactions(0.5)[:, self.kept]
+        self.habits = None if data.log is None else Habits(data)
         if data.time is not None:
             self.recent = data.matrix(np.exp(-(positions(data) / MEMORY).clip(max=20)))[:, self.kept]
             shares = (1 / data.user_counts.clip(1)).astype(np.float32)

@@ -81,6 +81,8 @@ class Knn(RatingModel):
         }
 
     def learn(self, data: Ratings) -> None:
+        if data.log is not None:  # purchases leave no rating to predict
+            self.settings = self.settings.model_copy(update={"ranking": "votes"})
         settings, self.rated, self.counts = self.settings, data.matrix(), data.item_counts.astype(np.float32)
         self.bias = Bias(self.side).fit(data)
         self.values = data.matrix(data.rating - self.bias.score(data.user, data.item))

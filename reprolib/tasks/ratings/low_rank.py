@@ -17,6 +17,7 @@ from reprolib.tasks.ratings.model import RatingModel
 
 # Where unrated cells count, the mean rating lies this many deviations above them, about as MovieLens's lies above 0.
 RATED_LEVEL = 3.0
+UNBOUGHT = 0.2  # the middle of the range that tuning searches
 Factors = tuple[Tensor, Tensor]  # P and Q of a filled matrix P · Qᵀ
 
 
@@ -61,6 +62,8 @@ class LowRank(RatingModel):
         return self._factors
 
     def read(self, data: Ratings) -> None:
+        if data.log is not None and not self.settings.unrated:  # the purchases alone are all alike
+            self.settings = self.settings.model_copy(update={"unrated": UNBOUGHT})
         self.data, self.cells = data, SparsePattern.of(data.matrix(), self.device)
         self.x = torch.as_tensor(self.targets(data), device=self.device)
         self.changed()

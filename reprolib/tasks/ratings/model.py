@@ -15,6 +15,10 @@ class RatingModel(Model[Side, Ratings]):
 
     task, goal = "ratings", "rating"
 
+    @classmethod
+    def needs(cls) -> set[str]:
+        return {"ratings"} if cls.goal == "rating" else set()
+
     @abstractmethod
     def score_all(self, users: np.ndarray) -> np.ndarray:
         """These users' scores for every item, of shape (users, items)."""
@@ -41,6 +45,6 @@ class RatingModel(Model[Side, Ratings]):
 
 
 class Ranker(RatingModel):
-    """Only orders the items, and is tuned for recall@50."""
+    """Only orders the items, and is tuned for recall@50, or on purchases for precision@10."""
 
     goal = "ranking"

@@ -6,7 +6,7 @@ import numpy as np
 import optuna
 import torch
 from implicit.cpu.als import AlternatingLeastSquares
-from scipy import sparse
+from scipy import sparse, stats
 from threadpoolctl import threadpool_limits
 
 from reprolib.models.base import Settings
@@ -29,6 +29,23 @@ class Popularity(Ranker):
 
     def score_all(self, users: np.ndarray) -> np.ndarray:
         return np.tile(self.counts, (len(users), 1))
+
+
+class BuyAgain(Ranker):
+    """What the user has bought most often, the latest first among equals; then what is popular."""
+
+    is_seeded = False
+
+    def learn(self, data: Ratings) -> None:
+        lately = 0 if data.time is None else stats.rankdata(data.time) / (len(data) + 1)
+        self.bought, self.popular = (
+            data.matrix(data.occasions + lately),
+            data.item_counts / (data.item_counts.max() + 1),
+        )
+
+    def score_all(self, users: np.ndarray) -> np.ndarray:
+        bought = self.bought[users].toarray()
+        return np.where(bought > 0, bought + 1e-4 * self.popular, self.popular)
 
 
 def most_rated(data: Ratings) -> np.ndarray:

@@ -22,6 +22,7 @@ from reprolib.tasks.ratings.splits import hold_out
 
 CANDIDATES = 400
 HIDDEN_SHARE = 0.15  # of the training ratings, hidden from the features for the ranker to learn from
+PERIODS = 3  # of purchases, hidden in turn, so that it does not learn one month's ways
 EXAMPLE_USERS = 4_000
 THINNED_SHARE = 0.05  # of those users, who keep a few ratings or none, as newcomers have
 BATCH_USERS = 16
@@ -94,23 +95,35 @@ def _examples(side: Side, data: Ratings, seed: int) -> Examples:
     shown, hidden = hold_out(data, HIDDEN_SHARE, rng)
     if not len(shown):  # nearly all ratings share their time
         shown, hidden = hold_out(replace(data, predicts_future=False), HIDDEN_SHARE, rng)
-    keeps = np.where(rng.random(data.shape[0]) < THINNED_SHARE, rng.integers(12, size=data.shape[0]) ** 2 / 6, np.inf)
+    parts = _hidden_examples(side, shown, hidden, seed, rng)
+    for _ in range(PERIODS - 1 if data.repeats and data.predicts_future else 0):
+        shown, hidden = hold_out(shown, HIDDEN_SHARE, rng)
+        if len(shown) < len(data) / 4:
+            break
+        parts += _hidden_examples(side, shown, hidden, seed, rng)
+    return Examples(*map(torch.cat, zip(*parts, strict=True)))
+
+
+def _hidden_examples(
+    side: Side, shown: Ratings, hidden: Ratings, seed: int, rng: np.random.Generator
+) -> list[list[Tensor]]:
+    keeps = np.where(rng.random(shown.shape[0]) < THINNED_SHARE, rng.integers(12, size=shown.shape[0]) ** 2 / 6, np.inf)
     thinned = shown[rng.random(len(shown)) * shown.user_counts[shown.user] < keeps[shown.user]]
     featuriser, wanted = Features(side, seed=seed).fit(thinned if len(thinned) else shown), hidden.interactions(0.0)
     users = np.sort(rng.permutation(np.flatnonzero(wanted.sum(axis=1)))[:EXAMPLE_USERS])
     parts = []
-    for block in blocks(users, data.shape[1]) or [users]:
+    for block in blocks(users, shown.shape[1]) or [users]:
         _, chosen, features, allowed = _candidates(featuriser, block)
         hits = torch.as_tensor(np.take_along_axis(wanted[block][:, featuriser.kept].toarray(), chosen, axis=1))
         parts.append([part[hits.any(dim=1)] for part in (features, hits, allowed)])
-    return Examples(*map(torch.cat, zip(*parts, strict=True)))
+    return parts
 
 
 def _candidates(featuriser: Features, users: np.ndarray) -> tuple[np.ndarray, np.ndarray, Tensor, Tensor]:
     """The first scores, the best unrated columns by them, those columns' features, and which are in fact unrated."""
     features = featuriser(users)
     first, count = features[0], min(CANDIDATES, len(featuriser.kept))
-    unrated = featuriser.data.matrix()[users][:, featuriser.kept].toarray() == 0
+    unrated = (featuriser.history[users].toarray() == 0) | featuriser.data.repeats
     chosen = np.where(unrated, first, -np.inf).argpartition(-count)[:, -count:]
     picked = [np.take_along_axis(np.broadcast_to(values, first.shape), chosen, axis=1) for values in features]
     stacked = torch.as_tensor(np.stack(picked, axis=2, dtype=np.float32))

@@ -1,17 +1,30 @@
 """A saved model of ratings, serving lists to known users and to newcomers."""
 
-from dataclasses import replace
+from collections.abc import Iterator
+from dataclasses import fields, replace
 
 import numpy as np
 import pandas as pd
 
 from reprolib.data.attributes import as_numbers
 from reprolib.errors import InputError
-from reprolib.models.recommender import Past, Recommender, Scored, newcomer_row
+from reprolib.models.recommender import Past, Recommender, Scored, check_size, newcomer_row, unrated
 from reprolib.models.state import State
+from reprolib.nn.sparse import blocks
 from reprolib.tasks.ratings import side_features
 from reprolib.tasks.ratings.data import Ratings
 from reprolib.tasks.ratings.model import RatingModel
+
+
+def stored(ratings: Ratings) -> State:
+    state = {field.name: getattr(ratings, field.name) for field in fields(ratings)}
+    return state | {"log": None if ratings.log is None else stored(ratings.log)}
+
+
+def _restored(state: State) -> Ratings:
+    log = _restored(state["log"]) if state.get("log") else None
+    parts: State = state | {"shape": tuple(state["shape"]), "log": log}
+    return Ratings(**parts)
 
 
 class RatingRecommender(Recommender):
@@ -21,28 +34,37 @@ class RatingRecommender(Recommender):
 
     def restore(self, state: State) -> None:
         self._side = side_features.Side(*state["side"])
-        self._ratings = self._revealed = Ratings(**state["ratings"] | {"shape": tuple(state["ratings"]["shape"])})
+        self._ratings = self._revealed = _restored(state["ratings"])
+        check_size(self.users, len(self._side.users) - 1, *[len(self._side.users)] * ("picks" in state))
+        check_size(self.items, len(self._side.items))
         self._ranker = self._kind.from_state(state, self._side, self._ratings)
 
     def score_known(self, query: str) -> Scored:
-        user = self.user_row(query)
+        return next(self.score_many([query]))
+
+    def score_many(self, queries: list[str]) -> Iterator[Scored]:
+        users = np.array(list(map(self.user_row, queries)))
         if self._revealed is not self._ratings:
             self._reveal(self._ratings, 0)
-        return self._scores(user)
+        for block in blocks(users, 8 * len(self.items)):
+            yield from self._scores(block)
 
     def score_new(self, history: list[Past], features: dict[str, str]) -> Scored:
         if len(self._side.users) == len(self.users):
             raise InputError("A model that was fitted on a split serves no new user. Fit it on all the data.")
-        row = newcomer_row(self.users, features)
-        known, latest = self._ratings, {past.item: past for past in history}
-        items = np.array(sorted(latest), known.item.dtype)
-        ratings = [self._rating(latest[item].rating) for item in items]
-        turn = {past.item: number for number, past in enumerate(history, 1)}
-        times = None if known.time is None else np.append(known.time, [known.time.max() + turn[item] for item in items])
+        row, has_log = newcomer_row(self.users, features), self._ratings.log is not None
+        known = self._ratings if self._ratings.log is None else self._ratings.log
+        # Of ratings the latest counts, and of purchases each one.
+        counted = range(len(history)) if has_log else {past.item: turn for turn, past in enumerate(history)}.values()
+        turns = sorted(counted, key=lambda turn: history[turn].item)
+        items = np.array([history[turn].item for turn in turns], known.item.dtype)
+        ratings = [1.0] * len(unrated(history)) if has_log else [self._rating(history[turn].rating) for turn in turns]
+        times = None if known.time is None else np.append(known.time, known.time.max() + np.array(turns) + 1)
         user, item = np.pad(known.user, (0, len(items)), constant_values=len(self.users)), np.append(known.item, items)
-        with_newcomer = replace(known, user=user, item=item, rating=np.append(known.rating, ratings), time=times)
-        self._reveal(with_newcomer, side_features.features(row, like=self.users).to_numpy()[0])
-        return self._scores(len(self.users))
+        joined = replace(known, user=user, item=item, rating=np.append(known.rating, ratings), time=times)
+        newcomer = side_features.features(row, like=self.users).to_numpy()[0]
+        self._reveal(self._ratings.of_log(joined) if has_log else joined, newcomer)
+        return next(self._scores(np.array([len(self.users)])))
 
     def _rating(self, text: str | None) -> float:
         """An item that is only named counts as liked."""
@@ -56,6 +78,8 @@ class RatingRecommender(Recommender):
         self._side.users[-1], self._revealed = newcomer, ratings
         self._ranker.fold_in(ratings)
 
-    def _scores(self, user: int) -> Scored:
-        score = self._ranker.rank if self._ranker.goal == "ranking" else self._ranker.score_all
-        return Scored(score(np.array([user]))[0], self._revealed.item[self._revealed.user == user])
+    def _scores(self, users: np.ndarray) -> Iterator[Scored]:
+        score, known = self._ranker.rank if self._ranker.goal == "ranking" else self._ranker.score_all, self._revealed
+        for user, scores in zip(users, score(users), strict=True):
+            seen = known.item[slice(*known.user.searchsorted(np.array([user, user + 1], known.user.dtype)))]
+            yield Scored(scores, seen, () if known.repeats else seen)

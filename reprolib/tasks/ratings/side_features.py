@@ -35,6 +35,12 @@ def features(table: pd.DataFrame, like: pd.DataFrame | None = None) -> pd.DataFr
     return pd.concat([table[[]], *(_encoded(name, rows[name], known[name]) for name in sorted(known))], axis=1)
 
 
+def featured(table: pd.DataFrame) -> pd.DataFrame:
+    """The ids and the columns that give a feature. Names and addresses give none, and are not to be saved."""
+    key, *others = table.columns
+    return table[[key, *(name for name in others if features(table[[key, name]]).size)]]
+
+
 def _attributes(table: pd.DataFrame) -> pd.DataFrame:
     if "title" in table and "year" not in table:
         table = table.assign(year=years(table["title"]))

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from reprolib.data.periods import last_period
 from reprolib.data.ratings import RatingSet
 from reprolib.errors import InputError
 from reprolib.seeds import generator
@@ -40,16 +41,21 @@ def all_ratings(data: RatingSet) -> Ratings:
     rows = data.ratings
     user, item, rating = (rows[name].to_numpy(copy=True) for name in ("user", "item", "rating"))
     time = rows["time"].to_numpy() if "time" in rows else None
-    return Ratings(user, item, rating, time, (len(data.users), len(data.items)))
+    ratings = Ratings(user, item, rating, time, (len(data.users), len(data.items)))
+    return replace(ratings.of_log(ratings), repeats=data.has_repeats) if data.is_implicit else ratings
 
 
 def hold_out(ratings: Ratings, share: float, rng: np.random.Generator) -> Stage:
-    """A share at random, or all from one moment on."""
-    if ratings.predicts_future and ratings.time is not None and len(ratings):
-        held = ratings.time >= np.quantile(ratings.time, 1 - share, method="higher")
+    """A share at random, or all from one moment on. Of purchases that repeat, that is the last month."""
+    rows = ratings.log if ratings.repeats and ratings.log is not None else ratings
+    if not (ratings.predicts_future and rows.time is not None and len(rows)):
+        held = rng.permutation(len(rows)) < round(share * len(rows))
+    elif ratings.repeats:
+        held = last_period(rows.time)
     else:
-        held = rng.permutation(len(ratings)) < round(share * len(ratings))
-    return Stage(ratings[~held], ratings[held])
+        held = rows.time >= np.quantile(rows.time, 1 - share, method="higher")
+    parts = rows[~held], rows[held]
+    return Stage(*(map(ratings.of_log, parts) if ratings.repeats else parts))
 
 
 def random_split(ratings: Ratings, seed: int, test_share: float = TEST_SHARE) -> Split:

@@ -1,7 +1,7 @@
 """The ratings task, as the engine sees it."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import fields, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any, ClassVar
 
@@ -19,12 +19,12 @@ from reprolib.tasks.ratings import datasets, evaluation, splits
 from reprolib.tasks.ratings.data import Ratings
 from reprolib.tasks.ratings.model import RatingModel
 from reprolib.tasks.ratings.parameters import MAX_RATINGS, RatingParameters
-from reprolib.tasks.ratings.serving import RatingRecommender
-from reprolib.tasks.ratings.side_features import Side, side_features
+from reprolib.tasks.ratings.serving import RatingRecommender, stored
+from reprolib.tasks.ratings.side_features import Side, featured, side_features
 from reprolib.tasks.ratings.splits import Split, Stage
 
 SIDE = {"new-user": "features of users", "new-item": "features of items"}
-ANY_SIDE = "side features"
+ANY_SIDE, REPEATS = "side features", "repeat purchases"
 LEAST_PER_USER = 20  # a user costs memory however few their ratings, so each counts as this many toward the cap
 
 
@@ -33,12 +33,8 @@ class RatingsTask(Task[RatingSet]):
 
     name = "ratings"
     parameters_class, model_class, recommender_class = RatingParameters, RatingModel, RatingRecommender
-    headlines = (Headline("rmse", "bias"), Headline("recall@50", "popularity"))
-    protocol_needs: ClassVar[Mapping[str, str]] = {
-        "paper": "",
-        "strict": "timestamps with users who rate on both sides of a cut",
-        "cold": "enough users and items to hold some out",
-    }
+    headlines: Sequence[Headline] = (Headline("rmse", "bias", "rating"), Headline("recall@50", "popularity", "ranking"))
+    protocol_needs: ClassVar[Mapping[str, str]] = datasets.PROTOCOL_NEEDS
     real_data = "-p data ml-1m"
     picks: ClassVar = {"iterations": 1}
     tuned_under: ClassVar = {"cold": "paper"}
@@ -52,16 +48,20 @@ class RatingsTask(Task[RatingSet]):
         super().__init__(parameters)
         whole, self.limits = self.dataset.content, {"ratings": parameters.max_ratings or MAX_RATINGS[self.profile]}
         sizes = np.bincount(whole.ratings["user"]).clip(LEAST_PER_USER)
-        self.used = whole_users(whole, sizes, self.limits["ratings"], self.seed)
-        self.lowest, self.highest = lowest, highest = whole.ratings["rating"].agg(["min", "max"])
-        given = parameters.relevant_from
+        kept = whole_users(sizes, self.limits["ratings"], self.seed)
+        self.used = whole if kept.all() else whole.of_rows(kept[whole.ratings["user"]])
+        lowest, highest = (1, 1) if whole.is_implicit else whole.ratings["rating"].agg(["min", "max"])
+        self.lowest, self.highest, given = lowest, highest, parameters.relevant_from
         self.relevant_from = lowest + 0.75 * (highest - lowest) if given == "auto" else given  # 4 of 1 to 5
         if self.relevant_from > highest:
             raise InputError(f"relevant_from is {self.relevant_from:g}, but the highest rating is {highest:g}.")
-        self.ratings, self.side = splits.all_ratings(self.used), side_features(self.used)
+        self.ratings = replace(splits.all_ratings(self.used), repeats=whole.has_repeats)
+        self.side, self.list_metric = side_features(self.used), evaluation.tuned_for("ranking", self.ratings)
+        lists = Headline(self.list_metric, "buy-again" if whole.has_repeats else "popularity", "ranking")
+        self.headlines = [lists] if whole.is_implicit else [self.headlines[0], lists]
         self._splits: dict[tuple[str, int], Any] = {}
-        self.protocols = [protocol for protocol in self.protocol_needs if self.split(protocol)]
-        if lowest == highest:
+        self.protocols = [name for name in self.protocol_needs if name not in self.ruled_out and self.split(name)]
+        if lowest == highest and not whole.is_implicit:
             raise InputError(f"Every rating is {lowest:g}, so there is nothing to predict.")
 
     def make_split(self, protocol: str, repeat: int) -> Split | splits.ColdSplit | None:
@@ -88,7 +88,7 @@ class RatingsTask(Task[RatingSet]):
         return evaluation.validate
 
     def validation_metric(self, model: RatingModel, stage: Stage) -> str:
-        return evaluation.METRICS[model.goal]
+        return evaluation.tuned_for(model.goal, stage.training)
 
     def evaluation(self, model: Any, picks: Mapping[str, Any], repeat: int) -> Callable[..., pd.DataFrame]:
         return evaluation.evaluate_ratings if model.goal == "rating" else evaluation.evaluate_lists
@@ -116,13 +116,25 @@ class RatingsTask(Task[RatingSet]):
             shape = (len(data.users) + 1, len(data.items))
             goal = {"relevant_from": float(self.relevant_from), "predicts_future": protocol == "strict"}
             ratings = replace(splits.all_ratings(data), shape=shape, **goal)  # type: ignore[arg-type]
-        stored = {field.name: getattr(ratings, field.name) for field in fields(ratings)}
-        state = {"users": data.users, "items": data.items, "side": [side.users, side.items], "ratings": stored}
-        return Servable(side, ratings, state)
+        state = {"users": featured(data.users), "items": data.items, "side": [side.users, side.items]}
+        return Servable(side, ratings, state | {"ratings": stored(ratings)})
 
     def features(self) -> Mapping[str, Any]:
         sizes = self.side.users.size, self.side.items.size
-        return dict(zip(SIDE.values(), sizes, strict=True)) | {ANY_SIDE: any(sizes)}
+        kinds = {ANY_SIDE: any(sizes), "ratings": not self.used.is_implicit, REPEATS: self.ratings.repeats}
+        return dict(zip(SIDE.values(), sizes, strict=True)) | kinds
+
+    def cautions(self) -> list[str]:
+        if not self.used.is_implicit:
+            return []
+        again = (
+            "may hold what the user has bought before" if self.ratings.repeats else "holds only what is new to the user"
+        )
+        return [f"The data has no ratings, so every row counts as relevant and only lists are made. A list {again}."]
+
+    @property
+    def words(self) -> Mapping[str, str]:
+        return {"ratings": "rows", "rated": "filled"} if self.used.is_implicit else {}
 
     def details(self) -> dict[str, Any]:
         return {"relevant_from": self.relevant_from}
@@ -143,9 +155,13 @@ class RatingsTask(Task[RatingSet]):
 
     def data_facts(self) -> dict[str, Any]:
         users, side = self.used.users, self.side
-        return {
+        scale = {
             "scale": f"{self.lowest:g} to {self.highest:g}",
             "relevant under strict": f"{self.relevant_from:g} or more",
+        }
+        repeated = {"rows that repeat a user's item": 1 - len(self.ratings) / len(self.used.ratings)}
+        return {
+            **(repeated if self.used.is_implicit else scale),
             "cells that are rated": len(self.ratings) / len(users) / len(self.used.items),
             "features of a user; of an item": f"{side.users.shape[1]}; {side.items.shape[1]}",
             **{
@@ -173,4 +189,5 @@ class RatingsTask(Task[RatingSet]):
         }
 
     def _rows(self, ratings: Ratings) -> pd.DataFrame:
-        return self.with_ids(ratings.user, ratings.item, rating=ratings.rating)
+        values = {"rating": ratings.rating} if ratings.log is None else {"times": ratings.occasions}
+        return self.with_ids(ratings.user, ratings.item, **values)

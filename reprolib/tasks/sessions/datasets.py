@@ -1,17 +1,40 @@
 """From the ``data`` parameter to a set of plays."""
 
+from bisect import bisect
 from pathlib import Path
+
+import numpy as np
 
 from reprolib.data import lastfm
 from reprolib.data.downloads import download
 from reprolib.data.files import name_of
 from reprolib.data.plays import PlaySet
 from reprolib.storage import cache_dir
-from reprolib.study.dataset import Dataset, existing_path, under_data_root
+from reprolib.study.dataset import Dataset, existing_path, under_data_root, whole_users
 from reprolib.tasks.sessions import demo
 from reprolib.tasks.sessions.parameters import SessionParameters
 
 PUBLISHED_SUBSET = "1253b9b1a3deba5a"  # the start of its digest
+
+
+PROTOCOL_NEEDS = {"paper": "", "strict": "sessions on each side of two cuts in time"}
+FEWEST_PLAYS = 1_000  # that a sample keeps of a listener who has so many
+
+
+def ruled_out(data: PlaySet) -> dict[str, str]:
+    """The protocols that its columns do not allow, each with the reason."""
+    return {} if data.is_timed else {"strict": "the data lacks timestamps"}
+
+
+def sample(data: PlaySet, limit: int | None, seed: int) -> PlaySet:
+    """Each listener's latest plays, as many of each as fit the limit. If those would be few, listeners are drawn."""
+    user = data.plays["user"].to_numpy()
+    if not limit or len(user) <= limit:
+        return data
+    sizes = np.bincount(user)
+    drawn = whole_users(sizes.clip(max=min(FEWEST_PLAYS, limit // 10 + 1)), limit, seed)
+    most = bisect(range(1, sizes.max() + 1), limit, key=lambda count: sizes[drawn].clip(max=count).sum())
+    return data.of_rows(drawn[user] & (sizes.cumsum()[user] - np.arange(len(user)) <= most))
 
 
 def load(parameters: SessionParameters) -> Dataset[PlaySet]:

@@ -68,7 +68,7 @@ class Features:
             1.0: [backward, whole, habits.after[own], artists @ self.hits, own_hits],
             0.5: [habits.favourites[user]],
         }
-        if allowed is not None:  # or a listener's own tracks, which a served list leaves out, would fill the candidates
+        if allowed is not None:  # or the tracks that a served list leaves out would fill the candidates
             mask = sparse.diags_array(allowed.astype(np.float32))
             sources = {weight: [rows @ mask for rows in group] for weight, group in sources.items()}
         candidates = self._fused(sources, current)

@@ -27,6 +27,7 @@ class Sessions:
     track: np.ndarray
     time: np.ndarray
     opens: np.ndarray  # true for the first play of a session
+    given: np.ndarray | None = None  # a number for each play's session, where the data has sessions of its own
 
     def __len__(self) -> int:
         return len(self.starts)
@@ -54,14 +55,16 @@ class Sessions:
 
     def of_plays(self, kept: np.ndarray) -> "Sessions":
         opens = np.diff(self.session[kept], prepend=-1) != 0
-        return Sessions(self.user[kept], self.track[kept], self.time[kept], opens)
+        return Sessions(
+            self.user[kept], self.track[kept], self.time[kept], opens, None if self.given is None else self.given[kept]
+        )
 
     def where(self, kept: np.ndarray) -> "Sessions":
         """``kept`` has a truth value for each session."""
         return self.of_plays(np.repeat(kept, self.lengths))
 
     def cut_at(self, opens: np.ndarray) -> "Sessions":
-        return Sessions(self.user, self.track, self.time, opens)
+        return Sessions(self.user, self.track, self.time, opens, self.given)
 
     def joined(self) -> "Sessions":
         """One long session for each listener."""
@@ -76,19 +79,26 @@ class Sessions:
 
 def histories(plays: pd.DataFrame) -> Sessions:
     user, track, time = (plays[name].to_numpy() for name in ("user", "item", "time"))
-    return Sessions(user, track, time, np.diff(user, prepend=-1) != 0)
+    given = plays["session"].to_numpy() if "session" in plays else None
+    return Sessions(user, track, time, np.diff(user, prepend=-1) != 0, given)
 
 
 def preprocess(history: Sessions, rules: Rules) -> dict[str, Sessions]:
     """What is left after each step. The last is what the models get."""
-    raw = history.cut_at(history.opens | (np.diff(history.time, prepend=0) > 60 * rules.gap_minutes))
+    first, breaks = (
+        f"cut at gaps over {rules.gap_minutes:g} minutes",
+        np.diff(history.time, prepend=0) > 60 * rules.gap_minutes,
+    )
+    if history.given is not None:
+        first, breaks = "take the data's own sessions", np.diff(history.given, prepend=-1) != 0
+    raw = history.cut_at(history.opens | breaks)
     varied = raw.of_plays(raw.opens | (np.diff(raw.track, prepend=-1) != 0))
     long_enough = varied.where(varied.lengths >= rules.min_length)
     whole = long_enough.where(long_enough.lengths <= rules.max_length)
     parts = whole.cut_at(whole.position % rules.part_length == 0)
     kept_parts = parts.where(whole.opens[parts.starts] | (parts.lengths >= rules.min_part))
     return {
-        f"cut at gaps over {rules.gap_minutes:g} minutes": raw,
+        first: raw,
         "count consecutive repeats once": varied,
         f"drop sessions under {rules.min_length} tracks": long_enough,
         f"drop sessions over {rules.max_length} tracks": whole,

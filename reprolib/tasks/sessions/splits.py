@@ -24,15 +24,21 @@ class Split(NamedTuple):
 
 
 def share_before(sessions: Sessions) -> np.ndarray:
-    """The share of its listener's sessions that lies before each session's middle."""
+    """The share of its listener's sessions that lies before each session's middle.
+
+    Where nobody has two sessions, as in anonymous data, it is the share of all.
+    """
     user = sessions.user[sessions.starts]
+    if np.diff(user).all():
+        return (np.argsort(np.argsort(sessions.time[sessions.starts], kind="stable")) + 0.5) / len(user)
     return (np.arange(len(user)) - np.searchsorted(user, user) + 0.5) / np.bincount(user)[user]
 
 
 def paper_split(history: Sessions, sessions: Sessions, n_tracks: int, limit: int | None, seed: int) -> Split:
     """Each listener's sessions 7:1:2 in time order. The last track is the target."""
     part, is_last = np.searchsorted(CUTS, share_before(sessions), "right"), np.append(sessions.opens[1:], True)
-    part[:-1][np.diff(part) == TEST - TRAINING] = VALIDATION  # rounding would leave 3, 4 or 8 sessions without one
+    # Rounding would leave a listener who has 3, 4 or 8 sessions without one for validation.
+    part[:-1][(np.diff(part) == TEST - TRAINING) & (np.diff(sessions.user[sessions.starts]) == 0)] = VALIDATION
     stages = []
     for held_out in (VALIDATION, TEST):
         later = sessions.where(part >= held_out)

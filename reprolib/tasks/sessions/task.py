@@ -11,7 +11,7 @@ from reprolib.data.plays import PlaySet
 from reprolib.errors import InputError
 from reprolib.seeds import derive_seed
 from reprolib.study.contract import checked_scores
-from reprolib.study.dataset import Dataset, whole_users
+from reprolib.study.dataset import Dataset
 from reprolib.study.jobs import Problem, Validate
 from reprolib.study.task import Headline, Servable, Task
 from reprolib.tasks.sessions import datasets, evaluation, serving
@@ -32,7 +32,7 @@ class SessionsTask(Task[PlaySet]):
     name = "sessions"
     parameters_class, model_class, recommender_class = SessionParameters, SessionModel, serving.SessionRecommender
     headlines = (Headline("mrr@20", "popularity"),)
-    protocol_needs: ClassVar = {"paper": "", "strict": "sessions on each side of two cuts in time"}
+    protocol_needs: ClassVar = datasets.PROTOCOL_NEEDS
     real_data = "-p data lastfm"
     picks: ClassVar = {"replays": True}
     split_parameters = ("targets", *Rules._fields)
@@ -45,7 +45,7 @@ class SessionsTask(Task[PlaySet]):
         # The counts describe all that was read, even where the models get part of it.
         self.steps = preprocess(histories(whole.plays), self.rules)
         self.sessions = list(self.steps.values())[-1]
-        self.used = whole_users(whole, np.bincount(whole.plays["user"]), self.limits["plays"], self.seed)
+        self.used = datasets.sample(whole, self.limits["plays"], self.seed)
         history, self.catalogue = histories(self.used.plays), catalogue_of(self.used)
         self.splits = self._split(history, preprocess(history, self.rules) if self.is_capped else self.steps)
         self.protocols = list(self.splits)
@@ -93,6 +93,19 @@ class SessionsTask(Task[PlaySet]):
             PAPER_STEPS: self.dataset.content.lastfm_md5 and self.rules[:4] == PAPER[:4],
         }
 
+    @property
+    def words(self) -> Mapping[str, str]:
+        is_music = self.dataset.evidence != "own"
+        return {} if is_music else {"listeners": "users", "tracks": "items", "plays": "events"}
+
+    def cautions(self) -> list[str]:
+        read, kept = len(self.dataset.content.plays), len(self.sessions.track)
+        return [
+            f"The paper's rules keep {kept:,} of the {read:,} rows. They count an item that is repeated at once as one "
+            f"row, and drop sessions of under {self.rules.min_length} items or over {self.rules.max_length}; "
+            "min_length and max_length change that."
+        ] * (kept < read)
+
     def details(self) -> dict[str, Any]:
         return {"first_bad_lines": self.dataset.content.bad_rows.lines}
 
@@ -106,7 +119,8 @@ class SessionsTask(Task[PlaySet]):
 
     def rows(self) -> pd.DataFrame:
         plays = self.used.plays
-        return self.with_ids(plays["user"], plays["item"], timestamp=pd.to_datetime(plays["time"], unit="s"))
+        times = {"timestamp": pd.to_datetime(plays["time"], unit="s")} if self.used.is_timed else {}
+        return self.with_ids(plays["user"], plays["item"], **times)
 
     def split_rows(self, stage: Stage) -> tuple[pd.DataFrame, pd.DataFrame]:
         sessions, (user, tracks) = stage.training.sessions, (stage.prefixes.user, stage.prefixes.tracks)
@@ -117,8 +131,8 @@ class SessionsTask(Task[PlaySet]):
     def data_facts(self) -> dict[str, Any]:
         data = self.dataset.content
         return {
-            "artists": artists_of(data).replace("", None).nunique(),
-            "plays at the moment of another, in arbitrary order": data.plays.duplicated(["user", "time"]).sum(),
+            **({"artists": artists} if (artists := artists_of(data).replace("", None).nunique()) else {}),
+            "plays at the moment of another": data.plays.duplicated(["user", "time"]).sum(),
             **{f"where: {reason}": data.bad_rows.where(reason) for reason in data.bad_rows.lines},
         }
 
@@ -141,16 +155,18 @@ class SessionsTask(Task[PlaySet]):
         for step, sessions in steps.items():
             if not len(sessions):
                 raise InputError(
-                    f"Nothing is left to train on: no session of the {len(history.track):,} plays survives the step "
+                    f"Nothing is left to train on: no session of the {len(history.track):,} rows survives the step "
                     f"'{step}'. Check the timestamps, or change gap_minutes, min_length or max_length."
                 )
         sampling = (self.limits["targets"], derive_seed(self.seed, "targets"))
         splits = {name: split(history, sessions, len(self.used.items), *sampling) for name, split in SPLITS.items()}
-        usable = {name: split for name, split in splits.items() if all(map(_is_usable, split))}
+        usable = {
+            name: split for name, split in splits.items() if name not in self.ruled_out and all(map(_is_usable, split))
+        }
         if "paper" not in usable:
             raise InputError(
-                f"Too little is left to train on: {len(sessions):,} sessions. Some listener needs three, to train, "
-                f"validate and test on, and those for training need {FEWEST_TRACKS} different tracks."
+                f"Too little is left to train on: {len(sessions):,} sessions. Some user needs three, to train, "
+                f"validate and test on, and those for training need {FEWEST_TRACKS} different items."
             )
         return usable
 

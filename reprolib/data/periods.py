@@ -1,0 +1,17 @@
+"""The period that a list of purchases is made for: the next month, or less where the data is short."""
+
+import numpy as np
+
+MONTH = 30 * 86_400
+SHARES = (0.05, 0.2)  # of the rows, at least and at most, in the last period
+
+
+def last_period(time: np.ndarray) -> np.ndarray:
+    """Whether each row is in it."""
+    share = np.clip(np.mean(time > time.max() - MONTH), *SHARES)
+    return time >= np.quantile(time, 1 - share, method="higher")
+
+
+def ages(time: np.ndarray) -> np.ndarray:
+    """How long before the last row each is, in months, or in sixths of a shorter log."""
+    return (time.max() - time) / (min(MONTH, np.ptp(time) / 6) or 1)
