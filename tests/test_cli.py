@@ -57,7 +57,7 @@ def runs(tmp_path_factory):
         return subprocess.Popen([*COMMAND, *arguments], cwd=folder, env=environment, start_new_session=True, **pipes)
 
     unbroken, killed = start("cache"), start("other", "-p", "results_dir", "a")
-    while len(finished := list(folder.glob("other/runs/*.parquet"))) < 30 and killed.poll() is None:
+    while len(finished := list(folder.glob("other/runs/*.entry"))) < 30 and killed.poll() is None:
         time.sleep(0.05)
     for process in psutil.Process(killed.pid).children(recursive=True):
         process.kill()
@@ -81,7 +81,7 @@ def test_its_report_stands_alone_and_titles_stay_text(runs):
     results = runs[0] / "results/word2vec/radio"
     page = (results / "report.html").read_text(encoding="utf-8")
     assert "&lt;script&gt;alert(1)&lt;/script&gt; $x$" in page and "<script" not in page
-    assert "<math" in page and "hörer as user_id" in page
+    assert "hörer as user_id" in page and "<math" in (results / "chapter.html").read_text(encoding="utf-8")
     assert set(re.findall(r' (?:src|href)="(\w+)', page)) == {"data"}
     assert all(cell.execution_count for cell in nbformat.read(results / "report.ipynb", 4).cells if "outputs" in cell)
 
@@ -90,8 +90,8 @@ def test_recommend_serves_from_it(runs):
     results = runs[0] / "results/word2vec/radio"
     header, best, _ = reprolib("recommend", results, "--history", "t3", "--history", "t4", "-k", 2).stdout.splitlines()
     assert header == "query,rank,item_id,title,score" and best.startswith(f"new,1,t5,'{TITLE},")
-    assert "There is no listener or track '1'" in reprolib("recommend", results, "--for", "1").stderr
-    assert "Allowed: recommended, word2vec" in reprolib("recommend", results, "--for", "001", "--model", "bpr").stderr
+    assert "There is no user or item '1'" in reprolib("recommend", results, "--for", "1").stderr
+    assert "recommended" in reprolib("recommend", results, "--for", "001", "--model", "none").stderr
 
 
 def test_a_killed_run_resumes_and_two_share_a_cache_to_the_same_results(runs):
@@ -103,7 +103,7 @@ def test_a_killed_run_resumes_and_two_share_a_cache_to_the_same_results(runs):
 
 @pytest.mark.parametrize("notebook", sorted(NOTEBOOKS.glob("*.ipynb")), ids=lambda file: file.stem)
 def test_every_equation_of_a_chapter_is_typeset_in_its_report(notebook):
-    page = html.page(nbformat.read(notebook, 4))
+    page = html.chapter_body(nbformat.read(notebook, 4))
     equations = re.findall("<math.*?</math>", page, re.DOTALL)
     assert equations and not [equation for equation in equations if "\\" in equation]
     assert "$" not in re.sub(r"<pre>.*?</pre>|<div class=\"reprolib-table.*?</div>", "", page, flags=re.DOTALL)

@@ -25,7 +25,8 @@ def run_chapter(chapter: str, parameters: Parameters) -> Path:
         file.stem, registry.read_data(chapter, parameters).name if parameters.results_dir == "auto" else ""
     )
     result_files.check_folder(folder, result_files.REPORTS)
-    notebooks.execute(file, given, Path(), report=True)
+    # The copy that was saved with the results lacks the output of the cell that saved them.
+    notebooks.save(notebooks.execute(file, given, Path(), report=True), folder / result_files.REPORTS[-1])
     return folder
 
 

@@ -8,6 +8,7 @@ from reprolib.errors import InputError
 
 LINES_KEPT = 20  # for each cause
 WRONG_WIDTH = "wrong number of fields"
+GUEST = "blank user_id"  # a shop may have more guests than customers
 
 
 class BadRows:
@@ -26,6 +27,6 @@ class BadRows:
         return f"line{'s' * (len(lines) > 1)} {', '.join(map(str, lines))}" + f" and {more:,} more" * (more > 0)
 
     def refuse_if_most(self, file: Named, good: int, expected: str) -> None:
-        if (bad := self.counts.total()) > good:
+        if (bad := self.counts.total() - self.counts[GUEST] * bool(good)) > good:
             causes = "; ".join(f"{cause} on {self.where(cause)}" for cause, _ in self.counts.most_common())
             raise InputError(f"{file.name}: {bad:,} of {bad + good:,} rows cannot be read ({causes}). {expected}")

@@ -16,7 +16,7 @@ from reprolib.data.sheets import Row
 
 DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
 ENCODINGS = {"utf_8": "UTF-8", "utf_16": "UTF-16", "cp1252": "Windows-1252"}
-ODDEST = 0.2  # nearly any bytes decode as Windows-1252, so odder text than this is taken for another encoding
+ODDEST = 0.5  # nearly any bytes decode as Windows-1252, so odder text than this is taken for another encoding
 SAMPLED_CELLS = 200
 NAME_IT = "Correct the line, or name the file's encoding, as in -p encoding cp1251 or -p encoding gbk"
 LONGEST_HEADER = 100_000  # characters
@@ -35,8 +35,9 @@ def read_text(file: Location, encoding: str) -> tuple[bytes, str]:
     fits = {match.encoding: match.chaos for match in matches}
     if encoding == "auto" or (sample and "utf_8" in fits):
         encoding = next((name for name in ENCODINGS if name in fits), "cp1252")
-        is_mixed = 2 * sum(map(_is_utf8, cells)) >= len(cells)  # UTF-8 with a stray byte
-        if encoding == "cp1252" and (is_mixed or fits.get(encoding, math.inf) > ODDEST):
+        # Western words are mostly ASCII. Such cells are another script, or UTF-8 in a file with a stray byte.
+        is_other = 2 * sum(bool(re.search(rb"[\x80-\xff]{4}", cell)) or _is_utf8(cell) for cell in cells) >= len(cells)
+        if encoding == "cp1252" and (is_other or fits.get(encoding, math.inf) > ODDEST):
             raise line_error(file, line, f"it is not text in UTF-8, UTF-16 or Windows-1252. {NAME_IT}")
     try:
         text = content.decode(encoding)

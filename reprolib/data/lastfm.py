@@ -62,7 +62,7 @@ def read_plays(path: Path, reading: Reading | None = None) -> PlaySet:
         table["user_id"] = table.get("session_id", ONLY_USER)
     data = play_set(file, table, bad_rows, expected, reading.dates)
     items, dropped = read_attributes(path, "item_id", reading, "items"), data.dropped + reading.dropped
-    attributes = described(pd.Index(data.items["item_id"]), items, "item", "recorded event", dropped, table)
+    attributes = described(pd.Index(data.items["item_id"]), items, "item", "play", dropped, table)
     return replace(data, items=attributes, dropped=+dropped, is_anonymous=is_anonymous)
 
 

@@ -63,7 +63,8 @@ def play_set(file: Named, table: pd.DataFrame, bad_rows: BadRows, expected: str,
     ordered = _in_order(rows)
     is_copy = np.logical_and.reduce([column.diff().to_numpy() == 0 for _, column in ordered.items()])
     ordered = ordered[~is_copy]
-    if (ordered[["user", "time"]].diff() == 0).all(axis=1).mean() > COARSE_SHARE:
+    is_rounded = rows["time"].any() and not (rows["time"] % 60).any()  # to days, hours or minutes
+    if is_rounded and (ordered[["user", "time"]].diff() == 0).all(axis=1).mean() > COARSE_SHARE:
         ordered = _in_file_order(rows, ordered)
     if "session" in ordered:
         start = ordered.groupby("session")["time"].transform("min")

@@ -15,7 +15,7 @@ import pandas as pd
 
 from reprolib.data import delimited, headers, ids, sheets, unread
 from reprolib.data.attributes import with_bars
-from reprolib.data.bad_rows import WRONG_WIDTH, BadRows
+from reprolib.data.bad_rows import GUEST, WRONG_WIDTH, BadRows
 from reprolib.data.files import Location, Named, line_error, plain_name
 from reprolib.data.finding import Table, find_table, twins
 from reprolib.data.headers import Wanted
@@ -225,7 +225,7 @@ def _no_header(
     """By the row that is most like a header."""
     candidates = [headers.written_names(fields) for delimiter, (_, fields) in rows if delimiter != " " and any(fields)]
     if not candidates:
-        return LayoutError(f"{file.name} is empty, and needs a header with the columns {', '.join(wanted.required)}.")
+        return LayoutError(f"{file.name} needs a header with {', '.join(wanted.required)}, but it is empty.")
     written = max(candidates, key=lambda names: (sum(map(headers.is_known, names)), len(names)))
     shown = textwrap.shorten(", ".join(written), 300)
     if not any(map(headers.is_known, written)) and any(re.fullmatch(r"[\d.:_/-]+", name) for name in written):
@@ -304,7 +304,10 @@ def _named(
     table = table.set_axis(list(names), axis=1)
     if "user_id" in names and (bad_rows or ("user_id" in required and "item_id" in required)):
         is_guest = table["user_id"].isin(ids.NO_USER)
-        reading.dropped["blank user_id"] += int(is_guest.sum())
+        if bad_rows:
+            bad_rows.add(GUEST, table.index[is_guest])
+        else:
+            reading.dropped[GUEST] += int(is_guest.sum())
         table = table[~is_guest] if is_guest.any() else table
     for column in required:
         if (blank := table[column] == "").any():

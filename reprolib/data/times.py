@@ -33,6 +33,8 @@ CHUNK_ROWS = 500_000  # pandas parses dates from Python strings
 def parse_times(column: pd.Series, file: Named, dates: Dates = "auto") -> np.ndarray:
     """Seconds since 1970, from such a count in any usual unit or from dates. A date with no zone is taken as UTC."""
     seconds, is_number, doubts = _parse(column, dates)
+    if (is_blank := column == "").any():
+        raise line_error(file, is_blank.idxmax(), "timestamp is blank")
     doubts["is neither a date such as 2024-01-31 14:00 nor seconds since 1970"] = np.isnan(seconds)
     if not is_number.all():
         is_small = is_number & (np.abs(seconds) < SECONDS_FROM)

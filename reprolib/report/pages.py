@@ -62,7 +62,9 @@ def _own_report(study: Study) -> Iterator[str]:
             scores.insert(1, "kind", scores["model"].map(results.roles).map(tables.ROLES))
             yield f"<h3>Under {html.escape(protocol)}</h3>{scores._repr_html_()}"
     yield f"<h2>Your data</h2>{summary.banner(study).data}{summary.data_summary(study)._repr_html_()}"
+    rows = study.rows()
+    yield f"<h3>Some of it, at random</h3>{Table(rows.sample(min(5, len(rows)), random_state=task.seed))._repr_html_()}"
     yield f"<h3>How it was split</h3>{summary.splits(study)._repr_html_()}<h2>Verdicts on the paper's claims</h2>"
     verdicts = tables.verdicts_that_apply(results, study.paper.claims)
     yield Table(verdicts)._repr_html_() if len(verdicts) else prose("This run can test none of them.").data
-    yield f'<p><a href="{CHAPTER}">The whole chapter</a> explains the paper and every model, and has more figures.</p>'
+    yield prose(f"{CHAPTER}, beside this file, explains the paper and every model, and has more figures.").data

@@ -1,6 +1,5 @@
 """What a chapter says at its start and its end: the evidence, the data, the splits, and which model to use."""
 
-import re
 from collections.abc import Collection, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -45,15 +44,13 @@ def data_summary(study: "Study") -> Table:
     task = study.task
     dropped = {f"dropped: {reason}": count for reason, count in task.dataset.content.dropped.items()}
     facts = task.counts(task.used) | task.data_facts() | dropped
-    return Table(
-        [(_worded(name, task), _written(fact)) for name, fact in facts.items()], columns=["", task.dataset.name]
-    )
+    return Table([(task.worded(name), _written(fact)) for name, fact in facts.items()], columns=["", task.dataset.name])
 
 
 def splits(study: "Study") -> Table:
     """The sizes of each protocol's parts, in its first repeat."""
     columns = {name: pd.Series(study.task.split_facts(name), dtype=object).map(_written) for name in study.protocols}
-    table = pd.concat(columns, axis=1).fillna("").rename(lambda name: _worded(name, study.task))
+    table = pd.concat(columns, axis=1).fillna("").rename(study.task.worded)
     return Table(table.reset_index(names=""))
 
 
@@ -111,10 +108,6 @@ def _scope(study: "Study") -> Iterator[str]:
     yield from (f"{name} is not run: {why}." for name in task.protocol_needs if (why := task.why_not(name)))
     if lineup.fixed:
         yield f"These settings are fixed: {study.parameters.settings}."
-
-
-def _worded(label: str, task: Task) -> str:
-    return re.sub(r"\w+", lambda word: task.words.get(word[0], word[0]), label)
 
 
 def _written(fact: Any) -> str:

@@ -71,7 +71,7 @@ def _of_data(task: Task) -> Iterator[str]:
     if dataset.data == "demo":
         yield "The data is made up, so this says nothing about real people."
     if dropped := dataset.content.dropped:
-        yield f"Dropped: {'; '.join(f'{count:,} ({reason})' for reason, count in dropped.items())}."
+        yield f"Dropped: {'; '.join(f'{count:,} ({task.worded(reason)})' for reason, count in dropped.items())}."
     if task.is_capped:
         yield f"The models were compared on a sample: {task.cap_in_words}."
     for file, columns in dataset.reading.unread.items():

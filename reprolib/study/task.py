@@ -1,5 +1,6 @@
 """What the engine asks of a kind of problem: its data, its splits, its measures and how it is served."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
@@ -196,6 +197,9 @@ class Task(ABC, Generic[Content]):
         """Those that fit this data better than the task's usual ones."""
         return {}
 
+    def worded(self, label: str) -> str:
+        return re.sub(r"\w+", lambda word: self.words.get(word[0], word[0]), label)
+
     @property
     def is_capped(self) -> bool:
         return self.used is not self.dataset.content
@@ -204,7 +208,7 @@ class Task(ABC, Generic[Content]):
     def cap_in_words(self) -> str:
         used, read = self.counts(self.used), self.counts(self.dataset.content)
         return ", ".join(
-            f"{used[kind]:,} of the {total:,} {self.words.get(kind, kind)}" for kind, total in read.items() if total
+            f"{used[kind]:,} of the {total:,} {self.worded(kind)}" for kind, total in read.items() if total
         )
 
     @property

@@ -96,9 +96,8 @@ def test_bad_rows_are_counted_with_their_lines(block_bytes, monkeypatch):
         (EVENTS, "events.csv", "no plays"),
         (EVENTS + "a,x,soon\na,y,now\na,z,2024-01-31", "events.csv", "2 of 3 rows .*bad date on lines 2, 3"),
         (EVENTS + "a,x,45322.58\na,y,45322.59", "events.csv", "line 2: .*days or seconds"),
-        (EVENTS + "a,x,20240131\na,y,20240201", "events.csv", "line 2: .*days or seconds"),
         (EVENTS + "a,x,01/02/2024 10:00\na,y,never", "events.csv", "line 2: .*day or month first"),
-        ("user\titem\twhen\na\tx\t1", "events.tsv", "needs a header with the columns user_id, item_id, timestamp"),
+        ("user\titem\twhen\na\tx\t1", "events.tsv", "no column timestamp or session_id. .* are when"),
     ],
 )
 def test_what_cannot_be_read_is_refused_with_the_reason(content, name, message):

@@ -72,7 +72,7 @@ def test_a_zip_with_sets_ratings_and_photos(tmp_path):
         ({"items": ITEMS + "7,Other,Tea\n"}, "line 6: the id '7'"),
         ({"items": "item_id,price\n1,2\n"}, "title or a description"),
         ({"items": ""}, "it is empty"),
-        ({"links": "from,to\n1,2\n"}, "source, target"),
+        ({"links": "from,to\n1,2\n"}, "no column source or target"),
         ({"links": LINKS + "7,\n"}, r"links\.csv, line 5: target is blank"),
         ({"sets": "set_id,item_id\n"}, "both"),
         ({"ratings": "item_id,rating\n7,good\n"}, "line 2: the rating 'good'"),

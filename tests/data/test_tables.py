@@ -18,7 +18,7 @@ from reprolib.errors import InputError
 from reprolib.registry import CHAPTERS, read_data
 
 WHEN = pd.to_datetime(["2024-01-31 14:00", "2024-02-01 09:30", "2024-02-02 00:00"])
-PAIRS = pd.DataFrame({"user_id": ["007", "7", "NA"], "item_id": [1, 2, 3_000_000_000]})
+PAIRS = pd.DataFrame({"user_id": ["007", "7", "Na"], "item_id": [1, 2, 3_000_000_000]})
 ITEMS = pd.DataFrame(
     {
         "item_id": PAIRS["item_id"],

@@ -64,12 +64,12 @@ def test_cold_reveals_exactly_so_many_ratings_and_no_test_rating(stage, seed):
 
 
 def test_seen_items_are_left_out_and_an_unknown_item_is_a_miss(from_dense, monkeypatch):
-    monkeypatch.setattr("reprolib.tasks.ratings.evaluation.CUTOFFS", (1, 50))
+    monkeypatch.setattr("reprolib.tasks.ratings.evaluation.CUTOFFS", (1, 4))
     training, test = from_dense([[5, 5, 0, 0, 0], [1, 1, 1, 1, 0]])[1], from_dense([[0, 0, 5, 2, 4], [0] * 5])[1]
 
     def recalls(held_out):
         units = recall_units(lambda users: np.tile([5, 4, 3, 2, 9], (len(users), 1)), Stage(training, held_out))
-        return units.set_index("metric")["value"][["recall@1", "recall@50"]].tolist()
+        return units.set_index("metric")["value"][["recall@1", "recall@4"]].tolist()
 
     assert recalls(test) == pytest.approx([1 / 3, 2 / 3])
     assert recalls(replace(test, relevant_from=4)) == pytest.approx([1 / 2, 1 / 2])

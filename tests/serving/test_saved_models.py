@@ -159,7 +159,7 @@ def test_features_are_spelt_as_the_table_is():
         (".json", lambda content: content[:-4], "damaged"),
         (".json", lambda content: content.replace(b'"settings"', b'"other"'), "damaged"),
         (".json", lambda content: content.replace(b'"format": 2', b'"format": 3'), "format 3"),
-        (".json", lambda content: content.replace(b'"task": "ratings"', b'"task": "os"'), "no task 'os'"),
+        (".json", lambda content: content.replace(b'"task": "ratings"', b'"task": "os"'), "damaged"),
     ],
 )
 def test_a_damaged_or_newer_model_is_refused(all_saved, suffix, damage, message):

@@ -38,7 +38,7 @@ def results(workers):
 
 
 def entries():
-    return sorted(cache_dir("runs").glob("*.parquet"))
+    return sorted(cache_dir("runs").glob("*.entry"))
 
 
 @pytest.fixture(scope="module")

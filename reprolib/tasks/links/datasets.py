@@ -14,6 +14,7 @@ from reprolib.data.orders import read_orders
 from reprolib.data.own_catalogue import read_catalogue
 from reprolib.data.reading import Reading
 from reprolib.data.sheets import is_workbook
+from reprolib.data.tables import LayoutError
 from reprolib.errors import InputError, choices
 from reprolib.seeds import generator
 from reprolib.storage import cache_dir
@@ -131,7 +132,10 @@ def _read_path(data: str, category: str, reading: Reading) -> Dataset[Catalogue]
         return _read_amazon(folder, match[1], data)
     is_table = plain_name(path).lower() in (name + suffix for name in TABLES for suffix in SUFFIXES)
     if file := _order_lines(path, is_table):
-        return Dataset(name_of(path, *ORDERS), "own", data, read_orders(file, path, reading), reading)
+        try:
+            return Dataset(name_of(path, *ORDERS), "own", data, read_orders(file, path, reading), reading)
+        except LayoutError as error:
+            raise InputError(f"{error} (A single table is read as order lines: it is not a catalogue.)") from None
     if amazon.categories_in(folder) and not find_table(path, "items"):
         return _read_amazon(folder, category, data)
     name = path.stem if path.suffix.lower() == ".zip" else name_of(path, *TABLES)
@@ -140,7 +144,8 @@ def _read_path(data: str, category: str, reading: Reading) -> Dataset[Catalogue]
 
 def _order_lines(path: Path, is_table: bool) -> Table | None:
     """A table that is named so, or one under any other name that stands alone."""
-    if is_table or ((is_container(path) or is_workbook(path)) and find_table(path, "links", "sets")):
+    has_links = (is_container(path) or is_workbook(path)) and find_table(path, "links", "sets")
+    if is_table or has_links or (is_container(path) and amazon.categories_in(open_folder(path))):
         return None
     file = main_table(path, *ORDERS)
     return file or (None if find_table(path, "items") else only_table(path))

@@ -20,6 +20,7 @@ from reprolib.tasks.links.similarity import in_blocks, strongest_products, tfidf
 HALF_LIVES = (0.5, 3.0)  # in months
 LOOKALIKES = 10
 PERIODS = 2  # hidden in turn
+NEW_SHARE = 0.03  # of the products pose as new in each
 EXAMPLE_PRODUCTS, CANDIDATES, BATCH_PRODUCTS = 1_500, 200, 16
 # A wholesale order of 500 products says little of any two of them, so each order counts by a power of its size.
 SIZE_POWER = -0.5
@@ -27,7 +28,7 @@ SIZE_POWER = -0.5
 
 class OrderFeatures:
     def __init__(self, products: Products, baskets: Baskets) -> None:
-        self.baskets, small = baskets, baskets.sizes**SIZE_POWER
+        self.baskets, small = baskets, baskets.sizes.clip(1) ** SIZE_POWER
         faded = [] if baskets.time is None else [0.5 ** (ages(baskets.time) / half_life) for half_life in HALF_LIVES]
         self.weights = [*(small * weights for weights in faded[::-1]), small, *faded, np.ones(len(baskets))]
         self.sales = [(baskets.of_products @ weights).astype(np.float32) for weights in self.weights]
@@ -91,7 +92,9 @@ def _prepared(products: Products, baskets: Baskets, seed: int) -> tuple[list[Ten
     for _ in range(PERIODS):
         shown, hidden = shown.hold_out(rng)
         if len(shown) and len(hidden):
-            parts += _examples(OrderFeatures(products, shown), hidden, rng)
+            is_old = (rng.random(len(products)) >= NEW_SHARE).astype(np.float32)
+            (orders := sparse.csr_array(shown.orders * is_old)).eliminate_zeros()
+            parts += _examples(OrderFeatures(products, Baskets(orders, shown.time)), hidden, rng)
     none = [torch.zeros(0, 1, len(whole(np.zeros(1, int))))]
     return list(map(torch.cat, zip(*parts, strict=True))) or none, whole
 

@@ -54,23 +54,26 @@ class Reranker(Ranker):
 
     def learn(self, data: Ratings) -> None:
         examples, self.featuriser = _prepared(self.side, data, self.seed)
-        self.network = trained_reranker(examples, _loss, BATCH_USERS, self.settings, self.seed)
+        losses = [_loss, _chance_loss] if data.repeats else [_loss]  # the two err differently, and their sum less
+        self.networks = [trained_reranker(examples, loss, BATCH_USERS, self.settings, self.seed) for loss in losses]
 
     def fold_in(self, data: Ratings) -> None:
         _prepared.cache_clear()  # it is about to change
         self.featuriser.fold_in(data)
 
     def state(self) -> State:
-        return {"network": self.network.state()} | self.featuriser.state()
+        first, *others = (network.state() for network in self.networks)
+        return {"network": first, "others": others} | self.featuriser.state()
 
     def load_state(self, state: State, data: Ratings) -> None:
-        self.network, self.featuriser = RankingNetwork.from_state(state["network"]), Features(self.side, seed=self.seed)
+        self.networks = list(map(RankingNetwork.from_state, [state["network"], *state.get("others", [])]))
+        self.featuriser = Features(self.side, seed=self.seed)
         self.featuriser.load_state(state, data)
 
     def score_all(self, users: np.ndarray) -> np.ndarray:
         first, chosen, features, _ = _candidates(self.featuriser, users)
         with torch.no_grad():
-            better = self.network(features).numpy()
+            better = np.sum([network(features).numpy() for network in self.networks], axis=0)
         # The candidates go above all other items, which keep their first order.
         lifted = better - better.min(axis=1, keepdims=True) + first.max(axis=1, keepdims=True) + 1
         scores = np.repeat(first.min(axis=1, keepdims=True) - 1, len(self.side.items), axis=1)
@@ -82,6 +85,11 @@ class Reranker(Ranker):
 def _loss(scores: Tensor, wanted: Tensor, allowed: Tensor) -> Tensor:
     chances = functional.log_softmax(scores.masked_fill(~allowed, -1e4), dim=1)
     return -(chances * wanted).sum(dim=1) / wanted.sum(dim=1).sqrt()
+
+
+def _chance_loss(scores: Tensor, wanted: Tensor, allowed: Tensor) -> Tensor:
+    """Of each candidate's own chance of being bought, which starts from about 2%."""
+    return (functional.binary_cross_entropy_with_logits(scores - 4, wanted, reduction="none") * allowed).sum(dim=1) / 10
 
 
 # The trials of a search differ only in what comes after this, so they share it.

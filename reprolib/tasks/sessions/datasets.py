@@ -1,6 +1,5 @@
 """From the ``data`` parameter to a set of plays."""
 
-from bisect import bisect
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +17,7 @@ PUBLISHED_SUBSET = "1253b9b1a3deba5a"  # the start of its digest
 
 
 PROTOCOL_NEEDS = {"paper": "", "strict": "sessions on each side of two cuts in time"}
-FEWEST_PLAYS = 1_000  # that a sample keeps of a listener who has so many
+PERIODS = 8  # a sample has at least the latest eighth of its listeners' plays
 
 
 def ruled_out(data: PlaySet) -> dict[str, str]:
@@ -27,14 +26,20 @@ def ruled_out(data: PlaySet) -> dict[str, str]:
 
 
 def sample(data: PlaySet, limit: int | None, seed: int) -> PlaySet:
-    """Each listener's latest plays, as many of each as fit the limit. If those would be few, listeners are drawn."""
-    user = data.plays["user"].to_numpy()
+    """The latest period, for everyone. A few whole listeners would say little of the others.
+
+    One who would fill the sample alone keeps only their latest plays. Of a very large log, listeners are drawn first.
+    """
+    user, time = (data.plays[name].to_numpy() for name in ("user", "time"))
     if not limit or len(user) <= limit:
         return data
     sizes = np.bincount(user)
-    drawn = whole_users(sizes.clip(max=min(FEWEST_PLAYS, limit // 10 + 1)), limit, seed)
-    most = bisect(range(1, sizes.max() + 1), limit, key=lambda count: sizes[drawn].clip(max=count).sum())
-    return data.of_rows(drawn[user] & (sizes.cumsum()[user] - np.arange(len(user)) <= most))
+    is_heavy = sizes > limit / 2
+    room = max(limit - sizes[~is_heavy].sum(), limit // 10) // max(is_heavy.sum(), 1)
+    allowed = np.where(is_heavy, room, sizes) if is_heavy.mean() < 0.5 or len(sizes) <= 2 else sizes
+    later = sizes.cumsum()[user] - np.arange(len(user)) - 1
+    rows = np.flatnonzero(whole_users(allowed, limit * PERIODS, seed)[user] & (later < allowed[user]))
+    return data.of_rows(np.isin(np.arange(len(user)), rows[np.argsort(time[rows], kind="stable")[-limit:]]))
 
 
 def load(parameters: SessionParameters) -> Dataset[PlaySet]:

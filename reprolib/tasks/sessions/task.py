@@ -96,7 +96,7 @@ class SessionsTask(Task[PlaySet]):
     @property
     def words(self) -> Mapping[str, str]:
         is_music = self.dataset.evidence != "own"
-        return {} if is_music else {"listeners": "users", "tracks": "items", "plays": "events"}
+        return {} if is_music else {"listeners": "users", "tracks": "items", "plays": "events", "play": "row"}
 
     def cautions(self) -> list[str]:
         read, kept = len(self.dataset.content.plays), len(self.sessions.track)
