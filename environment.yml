@@ -11,6 +11,7 @@ dependencies:
   - ipykernel>=6.29
   - ipython>=8.20
   - joblib>=1.4
+  - jupyter_client>=8
   - lazy-loader>=0.4
   - markdown-it-py>=3
   - matplotlib-base>=3.11
@@ -23,6 +24,7 @@ dependencies:
   - papermill>=2.6
   - pillow>=10.4
   - pooch>=1.8
+  - psutil>=5.9
   - pyarrow>=17
   - pydantic>=2.8
   - pytorch-cpu>=2.11
@@ -37,7 +39,6 @@ dependencies:
   - transformers>=5.0
   - distributed
   - hypothesis
-  - psutil
   - jupyter-book>=1.0.4,<2
   - nbval>=0.11
   - pytest>=8

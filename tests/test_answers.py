@@ -55,9 +55,12 @@ def test_the_answer_names_the_model_the_margin_and_what_was_left_unread():
     study = finished("dae", data=".", models="ease,popularity,dae,bias", protocols="paper")
     lists, ratings, data = json.loads(Path("out/manifest.json").read_text())["answer"]
     best, table = study.by_validation()[0], study.results.select(recipe="tuned", metric="recall@5").set_index("model")
-    assert lists.startswith(f"For lists, use {best}:") and f"its recall@5 is {table['mean'][best]:.3f}" in lists
     assert (
-        f"better than the simplest baseline, popularity, by {table['mean'][best] - table['mean']['popularity']:.3f}"
+        lists.startswith(f'For lists, use the model "{best}":')
+        and f"its recall@5 is {table['mean'][best]:.3f}" in lists
+    )
+    assert (
+        f'better than the simplest baseline, "popularity", by {table["mean"][best] - table["mean"]["popularity"]:.3f}'
         in lists
     )
     assert "paper's" in lists and ratings.startswith("To predict ratings") and "unread in ratings.csv: Note" in data

@@ -94,6 +94,31 @@ def test_recommend_serves_from_it(runs):
     assert "recommended" in reprolib("recommend", results, "--for", "001", "--model", "none").stderr
 
 
+def test_the_report_and_the_closing_lines_open_with_the_answer_in_a_shop_s_words(runs):
+    results, printed = runs[0] / "results/word2vec/radio", runs[1]
+    page = (results / "report.html").read_text(encoding="utf-8")
+    assert printed.startswith("For lists, use the model") and page.index("For lists, use") < page.index("<h2")
+    assert not re.search("listener|W1|849,302", printed + re.sub('base64,[^"]*', "", page))
+    assert (results / "report.html").stat().st_mtime_ns < (results / "models/recommended.json").stat().st_mtime_ns
+
+
+def test_a_stale_kernel_is_not_used_and_ctrl_c_gives_one_line():
+    Path("kernels/python3").mkdir(parents=True)
+    Path("kernels/python3/kernel.json").write_text('{"argv": ["/nowhere"], "display_name": "", "language": "python"}')
+    process = subprocess.Popen(
+        [*COMMAND, "run", "word2vec", "-p", "data", "demo", "-p", "jobs", "2"],
+        env=os.environ | {"JUPYTER_PATH": str(Path.cwd())},
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background job inherits it ignored
+    )
+    while not list(Path(os.environ["REPROLIB_CACHE"]).glob("runs/*.entry")) and process.poll() is None:
+        time.sleep(0.05)
+    process.send_signal(signal.SIGINT)
+    lines = [line for line in process.communicate()[1].splitlines() if line and "%|" not in line]
+    assert process.returncode == 130 and len(lines) == 1 and lines[0].startswith("Stopped.")
+
+
 def test_a_killed_run_resumes_and_two_share_a_cache_to_the_same_results(runs):
     folder, _, written = runs
     assert {file: file.stat().st_mtime_ns for file in written} == written

@@ -1,12 +1,17 @@
 """Run the chapters that a study file lists, and keep their notebooks and results beside it."""
 
+import logging
 import os
+import signal
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import nbformat
 import papermill
+import psutil
 import yaml
 from jupyter_client import AsyncKernelManager
 from jupyter_client.kernelspec import KernelSpecManager
@@ -85,7 +90,7 @@ def execute(
 ) -> nbformat.NotebookNode:
     """Run a notebook with papermill. With ``report``, its study saves the report together with its results."""
     anchor_folders()
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory() as scratch, _stopping_at_once():
         output = Path(scratch, "out.ipynb")
         start = f"__import__('importlib').import_module('reprolib.report.pages').attach_to_results({str(output)!r})"
         kernel = {"kernel_manager_class": OwnKernel, "extra_arguments": [f"--IPKernelApp.code_to_run={start}"] * report}
@@ -104,6 +109,24 @@ def execute(
                 raise InputError(error.evalue) from None
             raise
         return cleaned(nbformat.read(output, as_version=4))
+
+
+@contextmanager
+def _stopping_at_once() -> Iterator[None]:
+    """On Ctrl-C the kernel and its workers would each print a traceback. All that they write is whole or absent."""
+
+    def stop(*_: Any) -> None:
+        logging.disable()  # asyncio would report the kernel's death
+        for process in psutil.Process().children(recursive=True):
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
+        raise KeyboardInterrupt
+
+    usual = signal.signal(signal.SIGINT, stop)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, usual)
 
 
 def anchor_folders() -> None:

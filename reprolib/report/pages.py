@@ -10,7 +10,7 @@ from pathlib import Path
 import nbformat
 from matplotlib.figure import Figure
 
-from reprolib.metrics import in_words
+from reprolib.metrics import LOWER_IS_BETTER, in_words
 from reprolib.report import plots, summary, tables
 from reprolib.report.display import Table, prose
 from reprolib.report.html import chapter_body, document
@@ -59,6 +59,9 @@ def _own_report(study: Study) -> Iterator[str]:
         yield f'<p><img alt="The figures of the tables below" src="data:image/png;base64,{content}"></p>'
     for protocol in protocols:
         if len(scores := tables.scores(results, protocol, metrics)):
+            means = results.select(protocol=protocol, recipe="tuned", metric=metrics[0]).set_index("model")["mean"]
+            order = scores["model"].map(means).sort_values(ascending=metrics[0] in LOWER_IS_BETTER, kind="stable").index
+            scores = Table(scores.loc[order])
             scores.insert(1, "kind", scores["model"].map(results.roles).map(tables.ROLES))
             yield f"<h3>Under {html.escape(protocol)}</h3>{scores._repr_html_()}"
     yield f"<h2>Your data</h2>{summary.banner(study).data}{summary.data_summary(study)._repr_html_()}"

@@ -105,7 +105,9 @@ def _scope(study: "Study") -> Iterator[str]:
     yield from (f"The data does not allow {name}." for name in lineup.named if name not in ran)
     if study.protocols != task.protocols:
         yield f"Only these protocols run: {', '.join(study.protocols)}."
-    yield from (f"{name} is not run: {why}." for name in task.protocol_needs if (why := task.why_not(name)))
+    yield from (
+        f"The protocol {name} is not run: {why}." for name in task.protocol_needs if (why := task.why_not(name))
+    )
     if lineup.fixed:
         yield f"These settings are fixed: {study.parameters.settings}."
 

@@ -28,23 +28,23 @@ def _choice(study: "Study", headline: Headline) -> Iterator[str]:
     why = (
         f"it did best of {len(ranked)} models on validation data" if len(ranked) > 1 else "it is the only one that ran"
     )
-    yield f"{purpose}, use {best.model}: {why}."
+    yield f'{purpose}, use the model "{best.model}": {why}.'
     if not (level := results.estimate(best, metric)):
         return
     figure = f"{level.mean:.3f}{_interval(*within_range(metric, *level.interval()))}"
     yield f"On test data its {metric} is {figure}. That is {in_words(metric)}."
     if best.model == baseline:
         yield "It is also the simplest baseline."
-    elif standing := _standing(results, best, baseline, metric, f"the simplest baseline, {baseline},"):
+    elif standing := _standing(results, best, baseline, metric, f'the simplest baseline, "{baseline}",'):
         yield f"It {standing}."
     for name in (name for name, role in results.roles.items() if role == "paper"):
         paper = best._replace(model=name)
         rivals = [rival for rival in dict.fromkeys([baseline, best.model]) if rival != name]
-        standings = [text for rival in rivals if (text := _standing(results, paper, rival, metric, rival))]
+        standings = [text for rival in rivals if (text := _standing(results, paper, rival, metric, f'"{rival}"'))]
         if name == best.model:
             yield "It is the paper's own model."
         elif standings:
-            yield f"The paper's model, {name}, {', and '.join(standings)}."
+            yield f'The paper\'s model, "{name}", ' + ", and ".join(standings) + "."
 
 
 def _standing(results: Results, run: Run, rival: str, metric: str, called: str) -> str:

@@ -15,8 +15,11 @@ BINS, FOLDS = 10, 5
 
 
 def telling_columns(data: AdoptionSet) -> Iterator[tuple[str, float]]:
-    """The users' columns that reach a suspicious AUC alone, on users whom the rates were not taken from."""
-    rows = data.adoptions.dropna(subset="outcome")
+    """The users' columns that reach a suspicious AUC alone, on users whom the rates were not taken from.
+
+    The outcome is each user's latest, which the models are tested on and a later measurement tells most of.
+    """
+    rows = data.adoptions.dropna(subset="outcome").drop_duplicates("user", keep="last")
     outcome, user = rows["outcome"].to_numpy(), rows["user"].to_numpy()
     if min(outcome.sum(), (1 - outcome).sum()) < FEWEST_OF_EACH:
         return
