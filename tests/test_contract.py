@@ -9,10 +9,16 @@ import torch
 from reprolib import InputError, Settings, Study
 from reprolib.registry import CHAPTERS, find_paper
 from reprolib.tasks.adoptions import AdoptionModel
+from reprolib.tasks.links.products import ORDERS
 from reprolib.tasks.ratings import Ranker
 from reprolib.testing import check_model
 
-ENTRIES = {f"{name}-{one.name}-{one.model.goal}": (name, one) for name in CHAPTERS for one in find_paper(name).entries}
+ENTRIES = {
+    f"{name}-{one.name}-{one.model.goal}": (name, one)
+    for name in CHAPTERS
+    for one in find_paper(name).entries
+    if ORDERS not in one.needs
+}
 SMALL = {"size": 8, "width": 8, "dimensions": 8, "epochs": 2, "trees": 10, "pretraining": 2, "batch_size": 256}
 
 

@@ -21,6 +21,7 @@ from reprolib.tasks.links.baskets import Baskets
 from reprolib.tasks.links.evaluation import evaluate
 from reprolib.tasks.links.graph import Pairs
 from reprolib.tasks.links.splits import Stage
+from reprolib.testing import check_model
 
 FEW = {"profile": "quick", "repeats": 2, "trials": 1, "jobs": 1}
 
@@ -92,6 +93,21 @@ def test_orders_are_split_by_date_and_only_rankers_run(shop, lines):
     assert {entry.model.goal for entry in shop["dae"].entries} == {"ranking"}
 
 
+@pytest.mark.parametrize(
+    ("chapter", "name"),
+    [
+        ("cprfa", "co-occurrence"),
+        ("cprfa", "recommended"),
+        ("dae", "buy-again"),
+        ("dae", "recommended"),
+        ("dae", "item-knn"),
+        ("dae", "svd"),
+    ],
+)
+def test_the_models_keep_their_contract_on_orders(shop, chapter, name):
+    assert check_model(shop[chapter].lineup.entry(name, "ranking").model, shop[chapter]) is None
+
+
 def test_check_says_which_protocols_run(lines):
     lines.assign(Price=1.5).to_csv("export.csv", index=False)
     facts = json.loads(command("check", "cprfa", "export.csv", "--json").stdout)
@@ -155,3 +171,12 @@ def test_memory_follows_the_lines_and_not_the_pairs():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert len(links) == 60_000 and peak < 80e6
+
+
+def test_a_shop_whose_customers_have_all_bought_everything_is_served():
+    rng = np.random.default_rng(0)
+    rows = [
+        (order, order % 12, item, 10**9 + 40_000 * order) for order in range(400) for item in rng.permutation(4)[:2]
+    ]
+    pd.DataFrame(rows, columns=["order_id", "user_id", "item_id", "timestamp"]).to_csv("tiny.csv", index=False)
+    assert len(Study("dae", data="tiny.csv", models="dae", **FEW).fit("dae").recommend(1)) == 4

@@ -58,7 +58,7 @@ def test_every_task_recommends_from_a_split_and_from_tuned_settings(chapter, sma
     model, query = study.build("popularity").fit(split), split.train.iloc[0, 0]
     assert np.isfinite(model.evaluate()).all() and len(model.evaluate()) > 2
     seen = set(split.train.loc[split.train.iloc[:, 0] == query].get("item_id", []))
-    listed = model.recommend(query, k=5)
+    listed = model.recommend(query, k=5, seen="drop")
     assert len(listed) == 5 and (chapter == "health" or not seen & set(listed["item_id"]))
     assert study.fit("popularity").recommend(query, k=5)["score"].is_monotonic_decreasing
 

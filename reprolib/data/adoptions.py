@@ -15,7 +15,7 @@ from reprolib.data.numbers import parse_numbers
 from reprolib.data.ratings import RatingSet
 from reprolib.data.reading import Reading
 from reprolib.data.tables import Wanted, read_attributes, read_table
-from reprolib.data.times import parse_times
+from reprolib.data.times import DAY, parse_times
 from reprolib.errors import InputError
 
 ADOPTIONS = Wanted(
@@ -71,6 +71,7 @@ def read_adoptions(file: Table, path: Path, reading: Reading) -> AdoptionSet:
     time = parse_times(table["timestamp"], file, reading.dates) if is_timed else np.full(len(table), np.nan)
     known, is_dated = time.copy(), (table["outcome_timestamp"] != "").to_numpy()
     known[is_dated] = parse_times(table["outcome_timestamp"][is_dated], file, reading.dates)
+    known = np.where(known == time // DAY * DAY, time, known)  # a date with no clock, on the day of the adoption
     if (early := known < time).any():
         raise line_error(file, table.index[early.argmax()], "outcome_timestamp is before timestamp")
     rows = table[["user_id", "item_id"]].assign(time=time, outcome=words.map(OUTCOMES).astype(float), known=known)

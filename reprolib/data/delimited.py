@@ -66,7 +66,7 @@ def _is_utf8(cell: bytes) -> bool:
 def possible_headers(text: bytes, count: int) -> Iterator[tuple[str, Row]]:
     """Each of the first lines, split by each delimiter."""
     for number, line in enumerate(islice(_lines(text), count), 1):
-        for delimiter in DELIMITERS:
+        for delimiter in [mark for mark in DELIMITERS if mark != " " or not re.search(r"[,;\t|]", line)]:
             yield (
                 delimiter,
                 (number, next(csv.reader([line[:LONGEST_HEADER]], delimiter=delimiter, skipinitialspace=True))),

@@ -12,9 +12,10 @@ from reprolib.errors import InputError
 # those of the earliest group count, and two of one group are ambiguous.
 USUAL: dict[str, tuple[str, ...]] = {
     "user_id": (
+        "customer_unique_id",  # beside a customer_id that is new for each order
         "customer_id member_id listener_id reviewer_id uid",
         "user customer listener",
-        "client_id visitor_id buyer_id account_id username customer_no customer_number member_number",
+        "client_id visitor_id buyer_id account_id username customer_no customer_number customer_user_id member_number",
     ),
     "item_id": (
         "movie_id",
@@ -29,7 +30,8 @@ USUAL: dict[str, tuple[str, ...]] = {
         "order_no order_number invoice_id invoice_no invoice_number transaction_id basket_id receipt_id receipt_no",
         "order invoice transaction basket receipt bill_no cart_id",
     ),
-    "session_id": ("session playlist_id visit_id",),
+    "session_id": ("session ga_session_id playlist_id visit_id",),
+    "position": ("pos seq sequence step timeframe",),
     "quantity": ("qty lineitem_quantity count play_count plays listens clicks views purchases", "units"),
     "title": ("product_name item_name track_name product_title item_title lineitem_name", "description"),
     "artist": ("artist_name",),
@@ -112,9 +114,13 @@ def parse_columns(text: str) -> dict[str, list[str]]:
     return given
 
 
+def could_be(ours: str, name: str) -> bool:
+    """Whether it is our name for this column, or a usual one."""
+    return _letters(name) in map(_letters, " ".join([ours, *USUAL.get(ours, ())]).split())
+
+
 def is_known(name: str) -> bool:
-    """Whether it is one of our names for a column, or a usual one."""
-    return _letters(name) in map(_letters, [*OURS, *" ".join(" ".join(groups) for groups in USUAL.values()).split()])
+    return any(could_be(ours, name) for ours in OURS)
 
 
 def _letters(name: str) -> str:

@@ -4,8 +4,9 @@ import csv
 from pathlib import Path
 
 from reprolib.data.delimited import read_text
+from reprolib.data.header_rows import LayoutError
 from reprolib.data.reading import Reading
-from reprolib.data.tables import LayoutError, Wanted, read_table
+from reprolib.data.tables import Wanted, read_table
 from reprolib.errors import InputError
 
 

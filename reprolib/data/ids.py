@@ -1,17 +1,27 @@
 """Ids that stand for nobody, and ids that a spreadsheet has damaged."""
 
+import re
+
 import pandas as pd
 
 from reprolib.data.files import Named, line_error
 
 # As databases and spreadsheets write a missing value. An item or an artist may really have such a name.
-NO_USER = [
+MISSING = [
     *("", "-", "NA", "N/A", "n/a", "#N/A", "<NA>", "\\N", "NULL", "null", "(null)", "NaN", "nan", "None", "undefined"),
     *("guest", "Guest", "GUEST", "anonymous", "Anonymous", "unknown", "Unknown", "(not set)"),
 ]
+TILL = r"(?i)(0+|-1|9{4,})(\.0)?|.*(walk.?in|guest|anonym|cash).*"
 ROUNDED = r"\d(?:[.,]\d*)?[eE]\+\d+"
 FEWEST_TWINS, TWIN_SHARE = 5, 0.2  # fewer can be different ids, as 007 and 7 are
 REMEDY = "as when a spreadsheet takes ids for numbers; export the column again as text"
+
+
+def are_guests(users: pd.Series) -> pd.Series:
+    """Blank, or the id that a till gives to all whom it does not know. That one may also be a real user's."""
+    counts = users[: 10**5].value_counts()
+    is_till = len(counts) > 10 and counts.iloc[0] > 5 * counts.iloc[1] and re.fullmatch(TILL, counts.index[0])
+    return users.isin([*MISSING, *counts.index[: bool(is_till)]])
 
 
 def check_ids(column: pd.Series, file: Named) -> None:

@@ -28,7 +28,8 @@ def without_returns(lines: Source, dropped: Counter[str]) -> pd.DataFrame:
     file, table = lines
     if "quantity" not in table:
         return table
-    quantity = parse_numbers(table["quantity"].replace("", "1"), file, "quantity")
+    written = table["quantity"].replace("", "1").str.replace(r"^\((.+)\)$|^(.+)-$|^−(.+)$", r"-\1\2\3", regex=True)
+    quantity = parse_numbers(written, file, "quantity")  # accountants write a negative number in several ways
     dropped["return, or a quantity of 0"] += int((quantity <= 0).sum())
     return table.assign(quantity=quantity)[quantity > 0]
 

@@ -15,13 +15,15 @@ import pyarrow as pa
 from pyarrow import compute
 
 from reprolib.data.bad_rows import WRONG_WIDTH, BadRows
+from reprolib.data.cells import unwrapped
 from reprolib.data.files import MAX_LINE_BYTES, Location, find, line_error, open_binary, open_folder, plain_name
 from reprolib.data.finding import main_table, only_table
 from reprolib.data.interactions import described
+from reprolib.data.numbers import parse_numbers
 from reprolib.data.plays import PlaySet, play_set
 from reprolib.data.reading import Reading
 from reprolib.data.sheets import Sheet, is_parquet, is_workbook, tidy_cells
-from reprolib.data.tables import Wanted, has_header, read_attributes, read_table, unwrapped
+from reprolib.data.tables import Wanted, has_header, read_attributes, read_table
 from reprolib.errors import InputError
 
 ARCHIVE = "lastfm-dataset-1K.tar.gz"
@@ -29,7 +31,7 @@ DOWNLOAD = f"https://zenodo.org/records/6090214/files/{ARCHIVE}"
 ARCHIVE_CHECKSUM = "md5:a79a6808f54f73354789a9fb02cb1e41"
 FILE = "userid-timestamp-artid-artname-traid-traname.tsv"
 FILE_MD5 = "64747b21563e3d2aa95751e0ddc46b68"  # from the archive's README
-EVENTS = Wanted(["item_id"], ("timestamp", "user_id", "session_id", "title", "artist"), is_log=True)
+EVENTS = Wanted(["item_id"], ("timestamp", "user_id", "session_id", "position", "title", "artist"), is_log=True)
 ONLY_USER = "all"  # the id of the one user of a file that names none
 DATES = "A timestamp is a date such as 2024-01-31 14:00, or the time since 1970."
 LAYOUT = f"A row of Last.fm has six fields between tabs: user, timestamp, artist id, artist, track id, title. {DATES}"
@@ -56,6 +58,10 @@ def read_plays(path: Path, reading: Reading | None = None) -> PlaySet:
         raise InputError(
             f"{file.name} has no column timestamp or session_id. Its other columns are "
             f"{', '.join(reading.unread.get(file.name, ['none']))}. Name one as in -p columns timestamp=NAME."
+        )
+    if {"session_id", "position"} <= {*table}:  # it takes the place of the file's order
+        table = table.take(
+            np.lexsort((parse_numbers(table["position"], file, "position"), pd.factorize(table["session_id"])[0]))
         )
     is_anonymous = "user_id" not in table and "session_id" in table
     if "user_id" not in table:

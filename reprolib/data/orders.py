@@ -13,7 +13,7 @@ from reprolib.data.interactions import Source, described, numbered, without_retu
 from reprolib.data.own_catalogue import find_photos, product_row
 from reprolib.data.reading import Reading
 from reprolib.data.tables import Wanted, read_attributes, read_table
-from reprolib.data.times import parse_times
+from reprolib.data.times import DAY, SECONDS_FROM, parse_times
 from reprolib.errors import InputError
 
 ORDER_LINES = Wanted(("order_id", "item_id"), ("timestamp", "title", "quantity"), is_log=True)
@@ -28,16 +28,18 @@ def read_orders(file: Table, path: Path, reading: Reading) -> Catalogue:
     if table.empty:
         raise InputError(f"{file.name} has no order lines.")
     (order, _), (item, ids) = numbered(table["order_id"]), numbered(table["item_id"])
+    times = None
+    if "timestamp" in table and (table["timestamp"] != "").any():
+        time = pd.Series(parse_times(table["timestamp"], file, reading.dates))
+        days = (time // DAY).groupby(order)
+        if (days.max() > days.min()).mean() > 0.5 and time.min() > SECONDS_FROM:  # a till starts its numbers each day
+            order = time.groupby([order, time // DAY]).ngroup().to_numpy()
+        times = time.groupby(order).min().to_numpy()
     sets = np.unique(order.astype(np.int64) * len(ids) + item)
     dropped["repeated line of an order"] += len(table) - len(sets)
     items = described(
         ids, read_attributes(path, "item_id", reading, "items", "products"), "item", "sale", dropped, table
     )
-    times = None
-    if "timestamp" in table and (is_dated := table["timestamp"] != "").any():  # some shops date an order's first line
-        times = np.full(order.max() + 1, np.inf)
-        is_dated |= ~np.isin(order, order[is_dated])  # so that an order with no date at all is refused
-        np.minimum.at(times, order[is_dated], parse_times(table["timestamp"][is_dated], file, reading.dates))
     return Catalogue(
         item_table([product_row(row) for row in items.to_dict("records")]),
         np.empty((0, 2), np.int64),

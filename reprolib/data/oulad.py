@@ -8,13 +8,13 @@ from reprolib.data.interactions import Source
 from reprolib.data.numbers import parse_numbers
 from reprolib.data.reading import Reading
 from reprolib.data.tables import Wanted, read_table
+from reprolib.data.times import DAY
 
 COURSE = ["code_module", "code_presentation"]
 # The other columns exist only for a course that was taken, and `date_unregistration` gives its result away.
 TRAITS = ["gender", "region", "highest_education", "imd_band", "age_band", "disability"]
 RESULTS = {"Distinction": 1.0, "Pass": 1.0, "Fail": 0.0, "Withdrawn": 0.0}
 FIRST_DAYS = {"B": "-02-01", "J": "-10-01"}  # the data gives only the month
-DAY = 86_400
 
 
 def read_oulad(folder: Location) -> AdoptionSet:

@@ -2,7 +2,9 @@
 
 import numpy as np
 
-MONTH = 30 * 86_400
+from reprolib.data.times import DAY
+
+MONTH = 30 * DAY
 SHARES = (0.05, 0.2)  # of the rows, at least and at most, in the last period
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 import pyarrow
 
 from reprolib.data.files import line_error
+from reprolib.data.ids import MISSING
 from reprolib.data.interactions import Source, described, digest_of, numbered, only_rows, without_returns
 from reprolib.data.numbers import parse_numbers
 from reprolib.data.reading import Reading
@@ -76,13 +77,21 @@ def rating_set(ratings: Source, users: Source | None, items: Source | None, read
 def rated(ratings: Source, reading: Reading, dropped: Counter[str]) -> pd.DataFrame:
     """The table with `rating` as numbers, and without the rows that the user says were not rated."""
     file, table = ratings
-    if (blank := table["rating"] == "").any():
-        raise line_error(file, blank.idxmax(), "rating is blank")
+    if (blank := table["rating"].isin(MISSING)).any():
+        if reading.not_rated is None or not np.isnan(reading.not_rated).any():
+            cause = (
+                f"the rating {text!r} is not a number"
+                if (text := table["rating"][blank].iloc[0])
+                else "rating is blank"
+            )
+            raise line_error(file, blank.idxmax(), f"{cause}. Drop such rows with -p not_rated blank")
+        dropped["not rated"], table = int(blank.sum()), table[~blank]
     table["rating"] = parse_numbers(table["rating"], file, "rating")
     if reading.not_rated is None:
         check_scale(table["rating"], file)
     elif (is_code := table["rating"].isin(reading.not_rated)).any():
-        dropped["not rated"], table = int(is_code.sum()), table[~is_code]
+        dropped["not rated"] += int(is_code.sum())
+        table = table[~is_code]
     return table
 
 

@@ -19,7 +19,7 @@ class Reading:
     columns: Mapping[str, Sequence[str]] = field(default_factory=dict)  # the user's names for each of ours
     dates: Dates = "auto"
     decimal: Decimal = "auto"
-    not_rated: Sequence[float] | None = None  # ratings that stand for none; None refuses any that look so
+    not_rated: Sequence[float] | None = None  # ratings that stand for none, NaN for a blank; None refuses them
     named: Path | None = None  # what the user gave as their data
     files: dict[str, str] = field(default_factory=dict)  # what each table was read as
     unread: dict[str, list[str]] = field(default_factory=dict)  # each table's columns that decide nothing

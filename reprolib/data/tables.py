@@ -1,47 +1,31 @@
 """The user's own tables, as people and programs save them. Every value stays text."""
 
 import re
-import textwrap
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import chain, islice, zip_longest
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from reprolib.data import delimited, headers, ids, sheets, unread
+from reprolib.data import delimited, headers, ids, unread
 from reprolib.data.attributes import with_bars
-from reprolib.data.bad_rows import GUEST, WRONG_WIDTH, BadRows
-from reprolib.data.files import Location, Named, line_error, plain_name
+from reprolib.data.bad_rows import GUEST, BadRows
+from reprolib.data.cells import collected, read_cells
+from reprolib.data.files import Location, Named, line_error
 from reprolib.data.finding import Table, find_table, twins
+from reprolib.data.header_rows import HEADER_SEARCH_ROWS, Header, LayoutError, find_header
 from reprolib.data.headers import Wanted
 from reprolib.data.interactions import Source
 from reprolib.data.numbers import Style, plain_attribute, with_points
 from reprolib.data.reading import Reading
-from reprolib.data.sheets import Row, Sheet
+from reprolib.data.sheets import Sheet
 from reprolib.errors import InputError
 
-UNREAD_SUFFIXES = (".xls", ".ods", ".numbers")
-HEADER_SEARCH_ROWS = 20
 ID_COLUMNS = ("user_id", "item_id", "order_id", "session_id", "set_id", "source", "target")
 TOTALS = r"(?:grand |sub)?totals?:?|sum|summe|gesamt|somme|totale|totaal|итого|合计|合計|总计"
-CHUNK_ROWS = 100_000  # held as Python strings at a time
-
-
-class LayoutError(InputError):
-    """The file is not the table that was looked for."""
-
-
-class Header(NamedTuple):
-    line: int
-    written: list[str]
-    names: list[str]  # ours
-    delimiter: str
-    fields: list[str]  # as they stand, with the unnamed columns at the end
 
 
 def read_table(file: Table, wanted: Wanted, reading: Reading, bad_rows: BadRows | None = None) -> pd.DataFrame:
@@ -82,22 +66,16 @@ def read_headless(
     text, reading.files[file.name] = delimited.read_text(file, reading.encoding)
     if separator != "\t":
         text = text.replace(b"\t", b" ").replace(separator.encode(), b"\t")
-    table = _collected(file, delimited.text_rows(file, text, "\t", 0), len(columns), unwrap=True)
+    table = collected(file, delimited.text_rows(file, text, "\t", 0), len(columns), unwrap=True)
     return _named(table, columns, required, file, reading)
 
 
 def has_header(start: bytes, wanted: Wanted, file: Named, reading: Reading) -> bool:
-    return _find_header(file, delimited.possible_headers(start, HEADER_SEARCH_ROWS), wanted, reading) is not None
-
-
-def unwrapped(cells: pd.Series) -> pd.Series:
-    """Without the quotes that a spreadsheet puts around a whole cell."""
-    wrapped = cells.str.fullmatch(r'"(?:[^"]|"")*"')
-    return cells.mask(wrapped, cells.str[1:-1].str.replace('""', '"').str.strip()) if wrapped.any() else cells
+    return find_header(file, delimited.possible_headers(start, HEADER_SEARCH_ROWS), wanted, reading) is not None
 
 
 def _read(file: Table, wanted: Wanted, reading: Reading, bad_rows: BadRows | None) -> pd.DataFrame:
-    header, table, form = _cells(file, wanted, reading, bad_rows)
+    header, table, form = read_cells(file, wanted, reading, bad_rows)
     if repeated := [name for name in header.written if name and header.written.count(name) > 1]:
         raise line_error(file, header.line, f"the column {repeated[0]} appears twice")
     reading.found.update(header.written, map(str, range(1, len(header.fields) + 1)))
@@ -108,7 +86,7 @@ def _read(file: Table, wanted: Wanted, reading: Reading, bad_rows: BadRows | Non
     if wanted.is_log:
         known, had = [*wanted.required, *wanted.optional, "time_of_day"], set(table)
         lacking = [name for name in known if name not in (*table, *reading.columns)]
-        table = unread.settled(table, [name for name in table if name not in known], lacking, file)
+        table = unread.settled(table, [name for name in table if name not in known], lacking, reading.columns, file)
         # What is gone has become the timestamp, or a part of it.
         parts = (had - {*table}) | (had & {"timestamp"})
         spelling["timestamp"] = " and ".join(spelling[name] for name in header.names if name in parts)
@@ -139,136 +117,6 @@ def _have_same_rows(first: pd.DataFrame, second: pd.DataFrame) -> bool:
     names = first.columns.intersection(second.columns).difference(unread.TIMES)
     ours, theirs = (table[names].replace(r"\.0+$", "", regex=True).to_numpy() for table in (first, second))
     return {*first} == {*second} and np.array_equal(ours, theirs)
-
-
-def _cells(file: Table, wanted: Wanted, reading: Reading, bad_rows: BadRows | None) -> tuple[Header, pd.DataFrame, str]:
-    """The header, the rows that are not empty in numbered columns, and what the file was read as."""
-    if isinstance(file, Sheet) or sheets.is_workbook(file):
-        sheet, header = _find_sheet(file, wanted, reading)
-        width = len(header.names)
-        rows = (
-            (line, (cells + [""] * width)[:width]) for line, cells in sheets.sheet_rows(sheet) if line > header.line
-        )
-        return header, _collected(file, rows, width), "Excel" if file is sheet else f"Excel, sheet {sheet.title}"
-    if sheets.is_parquet(file):
-        names, table, left_out = sheets.read_parquet(file)
-        without = f", without the nested {' and '.join(left_out)}" if left_out else ""
-        if not (found := _find_header(file, [("", (0, names))], wanted, reading)):
-            raise _no_header(file, wanted, reading, [("", (0, names))], without)
-        return found, _filled(table.iloc[:, : len(found.names)]), f"Parquet{without}"
-    if plain_name(file).lower().endswith(UNREAD_SUFFIXES):
-        raise InputError(f"{file.name} is in a format that is not read. Save it as .xlsx or .csv.")
-    text, encoding = delimited.read_text(file, reading.encoding)
-    if not (found := _find_header(file, delimited.possible_headers(text, HEADER_SEARCH_ROWS), wanted, reading)):
-        raise _no_header(file, wanted, reading, delimited.possible_headers(text, HEADER_SEARCH_ROWS))
-    lines = delimited.text_rows(file, text, found.delimiter, found.line)
-    start = list(islice(lines, HEADER_SEARCH_ROWS))
-    while (
-        len(found.names) < len(found.fields) and sum(any(row[len(found.names) :]) for _, row in start) > len(start) / 2
-    ):
-        found = found._replace(written=[*found.written, ""], names=[*found.names, ""])  # a last column with no name
-    table = _collected(file, chain(start, lines), len(found.names), found.delimiter == "\t", bad_rows)
-    return found, table, f"{encoding} with {delimited.DELIMITERS[found.delimiter]}"
-
-
-def _find_sheet(file: Table, wanted: Wanted, reading: Reading) -> tuple[Sheet, Header]:
-    found, starts = [], []
-    for sheet in [file] if isinstance(file, Sheet) else sheets.sheets_of(file):
-        rows = list(islice(sheets.sheet_rows(sheet), HEADER_SEARCH_ROWS))
-        starts += [("", row) for row in rows]
-        if header := _find_header(sheet, (("", row) for row in rows), wanted, reading):
-            found.append((sheet, header))
-    if not found:
-        raise _no_header(file, wanted, reading, starts)
-    if len(found) > 1:
-        titles = " and ".join(sheet.title for sheet, _ in found[:2])
-        raise InputError(
-            f"{file.name}: the sheets {titles} both have the columns {', '.join(wanted.required)}. Join them, or name "
-            "the one to read after its table, such as ratings or items."
-        )
-    return found[0]
-
-
-def _find_header(file: Named, rows: Iterable[tuple[str, Row]], wanted: Wanted, reading: Reading) -> Header | None:
-    """A title can pass for one, so of the rows with the required names, take the most exact, widest and first."""
-    found: list[tuple[tuple[bool, bool, int], Header | InputError]] = []
-    for delimiter, (line, fields) in rows:
-        written, given = headers.written_names(fields), reading.columns
-        # pandas numbers its columns from 0, and then those numbers are their names.
-        if not wanted.is_keyed and written[:2] != ["0", "1"] and any(name.isdigit() for name in chain(*given.values())):
-            if line > 1:
-                break
-            places = [str(place) for place in range(1, len(fields) + 1)]
-            if any(map(headers.is_known, written)):
-                written = [name or place for name, place in zip_longest(written, places)]
-            else:
-                written, line = places, 0
-            at = dict(zip(places, written, strict=True))
-            given = {ours: [at.get(name, name) for name in names] for ours, names in given.items()}
-        merit = delimiter != " ", headers.is_exact(written, wanted.required, given), len(written)
-        try:
-            names = headers.our_names(written, wanted, given)
-        except InputError as error:
-            found.append((merit, line_error(file, line, str(error))))
-        else:
-            is_whole = set(wanted.required) <= set(names) and (len(names) > 1 or not wanted.is_log)
-            found += [(merit, Header(line, written, names, delimiter, fields if line else written))] * is_whole
-    best = max(found, key=lambda candidate: candidate[0])[1] if found else None
-    if isinstance(best, InputError):
-        raise best
-    return best
-
-
-def _no_header(
-    file: Named, wanted: Wanted, reading: Reading, rows: Iterable[tuple[str, Row]], remark: str = ""
-) -> InputError:
-    """By the row that is most like a header."""
-    candidates = [headers.written_names(fields) for delimiter, (_, fields) in rows if delimiter != " " and any(fields)]
-    if not candidates:
-        return LayoutError(f"{file.name} needs a header with {', '.join(wanted.required)}, but it is empty.")
-    written = max(candidates, key=lambda names: (sum(map(headers.is_known, names)), len(names)))
-    shown = textwrap.shorten(", ".join(written), 300)
-    if not any(map(headers.is_known, written)) and any(re.fullmatch(r"[\d.:_/-]+", name) for name in written):
-        names = [*wanted.required, *wanted.optional][: len(written)][:3]
-        places = ",".join(f"{name}={place}" for place, name in enumerate(names, 1))
-        remedy = "Add one" if wanted.is_keyed else f"Add one, or give the positions, as in -p columns {places}"
-        return LayoutError(f"{file.name} has no header: it starts with {shown}. {remedy}.")
-    missing = [name for name in wanted.required if name not in headers.our_names(written, wanted, reading.columns)]
-    missing = missing or ["timestamp"]
-    return LayoutError(
-        f"{file.name} has no column {' or '.join(missing)}. Its columns are {shown}{remark}. Name the right one as in "
-        f"-p columns {missing[0]}=NAME."
-    )
-
-
-def _collected(
-    file: Named, rows: Iterator[Row], width: int, unwrap: bool = False, bad_rows: BadRows | None = None
-) -> pd.DataFrame:
-    chunks, cells, numbers = [], [], []
-    for number, fields in rows:
-        if len(fields) == width or (len(fields) > width and not "".join(fields[width:]).strip()):
-            cells += fields[:width]
-            numbers.append(number)
-            if len(numbers) == CHUNK_ROWS:
-                chunks.append(_chunk(cells, numbers, width, unwrap))
-                cells, numbers = [], []
-        elif "".join(fields).strip():
-            if bad_rows is None:
-                raise line_error(file, number, f"{len(fields)} fields, where there should be {width}")
-            bad_rows.add(WRONG_WIDTH, [number])
-    return pd.concat([*chunks, _chunk(cells, numbers, width, unwrap)])
-
-
-def _chunk(cells: list[str], numbers: list[int], width: int, unwrap: bool) -> pd.DataFrame:
-    values = pd.Series(cells, dtype=str).str.strip()
-    values = unwrapped(values) if unwrap else values
-    columns = {column: values.array[column::width] for column in range(width)}
-    return _filled(pd.DataFrame(columns, index=np.array(numbers, dtype=int)))
-
-
-def _filled(table: pd.DataFrame) -> pd.DataFrame:
-    has_text = (table != "").any(axis=1)
-    return table if has_text.all() else table[has_text]
 
 
 def _without_repeated_header(table: pd.DataFrame, header: Header) -> pd.DataFrame:
@@ -302,8 +150,13 @@ def _named(
     bad_rows: BadRows | None = None,
 ) -> pd.DataFrame:
     table = table.set_axis(list(names), axis=1)
+    for column in {"order_id", "session_id"} & {*names}:
+        table[column] = table[column].mask(table[column].isin(ids.MISSING), "")
+    for column in {"user_id", "timestamp"} & {*names} if "order_id" in names else ():  # given on an order's first line
+        order = ((table["order_id"] != table["order_id"].shift()) | (table["order_id"] == "")).cumsum()
+        table[column] = table[column].mask(table[column] == "").groupby(order).ffill().fillna("")
     if "user_id" in names and (bad_rows or ("user_id" in required and "item_id" in required)):
-        is_guest = table["user_id"].isin(ids.NO_USER)
+        is_guest = ids.are_guests(table["user_id"])
         if bad_rows:
             bad_rows.add(GUEST, table.index[is_guest])
         else:
@@ -313,7 +166,7 @@ def _named(
         if (blank := table[column] == "").any():
             if bad_rows:
                 bad_rows.add(f"blank {column}", table.index[blank])
-            elif "order_id" in names and "rating" not in names:  # such as a line for postage
+            elif {"order_id", "quantity"} & {*names} and "rating" not in names:  # such as a line for postage
                 reading.dropped[f"blank {column}"] += int(blank.sum())
             else:
                 raise line_error(file, blank.idxmax(), f"{column} is blank")

@@ -9,6 +9,8 @@ from pandas.tseries.api import guess_datetime_format
 from reprolib.data.files import Named, line_error
 from reprolib.data.reading import Dates
 
+DAY = 86_400
+PLACEHOLDERS_FROM = 7e9  # the year 2191
 # As seconds this is past the year 5000, and as milliseconds it is 1973.
 MILLISECONDS_FROM = 1e11
 # Smaller numbers may be a spreadsheet's days. They sort rightly among themselves, but not among dates.
@@ -22,6 +24,7 @@ SAY_WHICH = "say which with -p dates day-first or -p dates month-first"
 COMPACT = r"(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])(?:(?:[01]\d|2[0-3])(?:[0-5]\d){0,2}| .*)?"
 COMPACT_PARTS = r"^(\d{4})(\d\d)(\d\d) ?(.*)$"
 COMPACT_LOCAL = r"^([0-3]?\d)([0-3]\d)((?:19|20)\d\d)$"
+COMPACT_SHORT = r"^([0-3]\d)(0[1-9]|[12]\d|3[01])(\d\d)((?:[0-2]\d[0-5]\d[0-5]\d)?)$"
 MONTH = r"(?i)(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 NAMED_MONTH = rf"{MONTH}\W+\d\d?(?:st|nd|rd|th)?\W+\d{{4}}|\d(?:st|nd|rd|th)?\W*{MONTH[4:]}\W*\d\d"
 PLAUSIBLE = (6e8, 4e9)  # from 1989 to 2096
@@ -34,15 +37,17 @@ def parse_times(column: pd.Series, file: Named, dates: Dates = "auto") -> np.nda
     """Seconds since 1970, from such a count in any usual unit or from dates. A date with no zone is taken as UTC."""
     seconds, is_number, doubts = _parse(column, dates)
     if (is_blank := column == "").any():
-        raise line_error(file, is_blank.idxmax(), "timestamp is blank")
+        raise line_error(file, is_blank.idxmax(), f"{column.name} is blank")
     doubts["is neither a date such as 2024-01-31 14:00 nor seconds since 1970"] = np.isnan(seconds)
     if not is_number.all():
+        doubts["stands for no date; correct or remove it"] = seconds > PLACEHOLDERS_FROM
         is_small = is_number & (np.abs(seconds) < SECONDS_FROM)
         doubts["is a bare number among dates; write it as a date such as 2024-01-31"] = is_small
     for cause, doubtful in doubts.items():
         if doubtful.any():
             raise _fault(column, doubtful, file, cause)
-    return seconds
+    are_days = len(seconds) and SPREADSHEET_DAYS[0] <= seconds.min() and seconds.max() <= SPREADSHEET_DAYS[1]
+    return ((seconds - SPREADSHEET_DAYS[0]) * DAY).round() if are_days and is_number.all() else seconds
 
 
 def parse_moments(column: pd.Series, file: Named, dates: Dates = "auto") -> np.ndarray:
@@ -96,7 +101,7 @@ def _parse(column: pd.Series, dates: Dates) -> tuple[np.ndarray, np.ndarray, dic
     doubts = {
         "was rounded by a spreadsheet; save the column with all its digits": is_rounded,
         f"could be day or month first; {SAY_WHICH}": is_unclear,
-        f"has a short year, and could start with the day or the month; {SAY_WHICH}": has_short_year,
+        f"has a short year, and could start with the day or the month; {SAY_WHICH}, or write it in full": has_short_year,
     }
     return seconds + afternoon, is_number, doubts
 
@@ -104,10 +109,17 @@ def _parse(column: pd.Series, dates: Dates) -> tuple[np.ndarray, np.ndarray, dic
 def _spelt_out(column: pd.Series) -> pd.Series:
     """A column of dates that are all digits, such as 20240131 or 31012024, with the marks that others have."""
     sample = column[:: len(column) // 1000 + 1].str.removesuffix(".0")
-    for form, parts, marked in ((COMPACT, COMPACT_PARTS, r"\1-\2-\3 \4"), (COMPACT_LOCAL, COMPACT_LOCAL, r"\1/\2/\3")):
+    forms = [(COMPACT, COMPACT_PARTS, r"\1-\2-\3 \4"), (COMPACT_LOCAL, COMPACT_LOCAL, r"\1/\2/\3")]
+    for form, parts, marked in [*forms, *[(COMPACT_SHORT, COMPACT_SHORT, r"\1/\2/\3 \4")] * _could_be_dates(sample)]:
         if sample.str.fullmatch(form).sum() > 0.9 * (sample != "").sum():
             return column.str.removesuffix(".0").str.replace(parts, marked, regex=True).str.rstrip()
     return column
+
+
+def _could_be_dates(cells: pd.Series) -> bool:
+    """Any narrow range of numbers can look like dates with short years, but dates do not take every last two digits."""
+    first, second, third = (cells.str[start : start + 2] for start in (0, 2, 4))
+    return max(first.nunique(), second.nunique(), third.nunique()) > 3 and third.nunique() <= 31
 
 
 def _from_epochs(column: pd.Series) -> np.ndarray:
@@ -156,4 +168,4 @@ def _parse_local(column: pd.Series, dates: Dates) -> tuple[np.ndarray, np.ndarra
 
 def _fault(column: pd.Series, faulty: np.ndarray, file: Named, cause: str) -> Exception:
     row = int(faulty.argmax())
-    return line_error(file, column.index[row], f"the timestamp {column.iloc[row]!r} {cause}")
+    return line_error(file, column.index[row], f"the {column.name or 'timestamp'} {column.iloc[row]!r} {cause}")

@@ -5,6 +5,7 @@ import warnings
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from numbers import Integral
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -16,7 +17,6 @@ from reprolib.data.headers import LABELS, tidy
 from reprolib.data.id_lists import read_ids
 from reprolib.data.numbers import plain_value
 from reprolib.errors import InputError, choices
-from reprolib.metrics.binary import checked
 from reprolib.models.base import Model
 from reprolib.models.state import State
 from reprolib.models.user_code import blamed
@@ -90,14 +90,16 @@ class Recommender(ABC):
         queries = list(map(_as_text, _listed(ids)))
         past = list(map(self._past, history.items() if isinstance(history, Mapping) else _listed(history)))
         described = {tidy(name): _as_text(value) for name, value in (features or {}).items()}
-        if k < 1:
-            raise InputError(f"k cannot be {k}: it should be 1 or more.")
+        if not isinstance(k, Integral) or k < 1:
+            raise InputError(f"k cannot be {k}: it should be a whole number, 1 or more.")
         if seen not in ("auto", "keep", "drop"):
             raise InputError(f"seen cannot be {seen!r}. {choices(str(seen), ['auto', 'keep', 'drop'])}")
         if bool(queries) + bool(past or described) + all != 1:
             raise InputError(
                 "Give either known ids (--for), or --all, or the --history or --feature of one who is new."
             )
+        if output and ((file := user_path(output)).is_dir() or file.suffix.lower() in (".xlsx", ".parquet", ".json")):
+            raise InputError(f"The lists are written as CSV, so give a file such as lists.csv, and not {output}.")
         offered, queries = self._offered(only, exclude), list(self.everyone) if all else queries
         # Format 1 does not record how its model was tested, and has always left out what was seen.
         rule = "drop" if seen == "auto" and "picks" not in self._state else seen
@@ -105,7 +107,7 @@ class Recommender(ABC):
             scored = self.score_many(queries) if queries else [self.score_new(past, described)]
             lists = self._lists(queries or [NEWCOMER], scored, offered, rule, k)
         if output:
-            write_files((file := user_path(output)).parent, {file.name: csv_bytes(lists, digits=9)})
+            write_files(file.parent, {file.name: csv_bytes(lists, digits=9)})
         return lists
 
     def score(self, query: Id, items: Id | Iterable[Id]) -> pd.Series:
@@ -163,7 +165,10 @@ class Recommender(ABC):
         for name, given in {"only": only, "exclude": exclude}.items():
             if given is None:
                 continue
+            given = given["item_id"] if isinstance(given, pd.DataFrame) and "item_id" in given else given
             ids = read_ids(user_path(given)) if isinstance(given, Path) else list(map(_as_text, _listed(given)))
+            # Our own CSV files put an apostrophe before an id that a spreadsheet would run.
+            ids = [text if text in self._item_ids else text.removeprefix("'") for text in dict.fromkeys(ids)]
             ids = [spelt_as_in(self._item_ids, text) for text in ids]
             offered &= (is_named := self._item_ids.isin(ids)) == (name == "only")
             if unknown := [text for text in ids if text not in self._item_ids]:
@@ -182,7 +187,9 @@ class Recommender(ABC):
             allowed[np.asarray(one.barred, int)] = False
             has_candidates = allowed.any()
             allowed[np.asarray({"auto": one.unjudged, "keep": (), "drop": one.seen}[rule], int)] = False
-            values = checked(np.array(one.among(None if rule != "drop" and offered.all() else allowed), float))
+            values = np.array(one.among(None if rule != "drop" and offered.all() else allowed), float)
+            if np.isnan(values).any():
+                raise InputError(f"The model {self.model} gives NaN scores: its training failed. Choose another model.")
             rows = np.flatnonzero(allowed & (values > -np.inf))
             if len(rows) > k:
                 rows = rows[values[rows] >= np.partition(values[rows], -k)[-k]]
@@ -243,7 +250,7 @@ def unrated(history: list[Past]) -> list[int]:
 
 
 def _listed(given: Any) -> list[Any]:
-    return [given] if np.isscalar(given) else list(given)
+    return [] if given is None else [given] if np.isscalar(given) else list(given)
 
 
 def _as_text(value: Any) -> str:

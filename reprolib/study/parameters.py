@@ -54,8 +54,8 @@ class Parameters(BaseModel):
     @field_validator("not_rated")
     @classmethod
     def _codes_are_numbers(cls, codes: str) -> str:
-        if not re.fullmatch(r"auto|none|-?\d+(\.\d+)?(, ?-?\d+(\.\d+)?)*", codes):
-            raise ValueError("should be 'auto', 'none', or the ratings that stand for none, such as '99' or '0,-1'")
+        if not re.fullmatch(r"auto|none|((-?\d+(\.\d+)?|blank)(, ?|$))+", codes):
+            raise ValueError("should be 'auto', 'none', or the ratings that stand for none, such as '99' or '-1,blank'")
         return codes
 
     @field_validator("results_dir", mode="before")
@@ -64,7 +64,12 @@ class Parameters(BaseModel):
         """papermill has already made 202701 of 2027_01."""
         if isinstance(folder, int | float):
             raise ValueError("it was taken as a number, which may change it; give it as text, with -r in place of -p")
-        return str(folder) if isinstance(folder, Path) else folder
+        return folder
+
+    @field_validator("data", "results_dir", mode="before")
+    @classmethod
+    def _paths_are_text(cls, path: Any) -> Any:
+        return str(path) if isinstance(path, Path) else path
 
     @field_validator("encoding")
     @classmethod
@@ -164,7 +169,8 @@ class Parameters(BaseModel):
 
     def reading(self) -> Reading:
         columns = {} if self.columns == "auto" else parse_columns(self.columns)
-        codes = None if self.not_rated == "auto" else [float(code) for code in re.findall(r"[-\d.]+", self.not_rated)]
+        named = re.findall(r"[-\d.]+|nan", self.not_rated.replace("blank", "nan"))
+        codes = None if self.not_rated == "auto" else list(map(float, named))
         return Reading(self.encoding, columns, self.dates, self.decimal, codes)
 
     def folder(self, chapter: str, dataset: str) -> Path:

@@ -56,6 +56,11 @@ def test_times_in_any_usual_form(chapter, table, written, meant):
     assert digest(chapter, table.assign(timestamp=written)) == digest(chapter, table.assign(timestamp=meant))
 
 
+def test_a_spreadsheet_s_days_are_dates():
+    days = RATINGS.assign(timestamp=(EPOCH / 86_400 + 25_569).round(7))
+    assert digest("dae", days) == digest("dae", RATINGS.assign(timestamp=WHEN))
+
+
 def test_digits_that_could_start_with_the_day_or_the_month_are_refused():
     with pytest.raises(InputError, match=r"line 2: .*-p dates"):
         load("dae", RATINGS.assign(timestamp=["04052024", "05062024"] * (N // 2)))
@@ -287,7 +292,7 @@ SHOP = """InvoiceNo,StockCode,Description,Quantity,InvoiceDate,UnitPrice,Custome
 1,A,MUG,2,2024-01-01 10:00,2.5,17.0
 1,A,MUG,1,2024-01-01 10:00,2.5,17.0
 1,B,TEA,1,2024-01-01 10:00,1.5,17.0
-C2,A,damaged,-1,2024-01-02 10:00,2.5,17.0
+C2,A,damaged,(1),2024-01-02 10:00,2.5,17.0
 3,A,MUG (OLD),1,2024-01-03 10:00,2.5,
 3,C,,1,2024-01-03 10:00,2.5,
 4,A,MUG,5,2024-01-04 10:00,2.5,17.0
@@ -307,3 +312,59 @@ def test_a_shop_s_export_gives_orders_and_purchases():
 
 def test_the_title_of_a_review_is_not_that_of_its_item():
     assert "title" not in load("dae", RATINGS.assign(title=[f"Review {n}" for n in range(N)])).content.items
+
+
+LINES = PAIRS.assign(order_id=np.arange(N) // 4, user_id=np.arange(N) // 4 % 20 + 1, item_id=np.arange(N) % 17)
+LINES["timestamp"] = WHEN[LINES["order_id"]].to_numpy()
+
+
+@pytest.mark.parametrize(
+    ("chapter", "table", "remedy"),
+    [
+        ("cprfa", LINES.assign(product_id=LINES["item_id"], item_id=range(N)), "item_id=product_id"),
+        ("cprfa", LINES.assign(product_id=LINES["item_id"], item_id=np.arange(N) % 4), "item_id=product_id"),
+        ("cprfa", LINES.assign(Stück=[1, 2, -1] * (N // 3)), "quantity=stück"),
+        ("dae", LINES.assign(product_qty=1), "quantity=product_qty"),
+        ("dae", LINES.assign(review_score=RATINGS["rating"]), "rating=review_score"),
+    ],
+)
+def test_a_column_that_would_change_the_orders_is_asked_about(chapter, table, remedy):
+    with pytest.raises(InputError, match=remedy):
+        load(chapter, table)
+    assert load(chapter, columns=remedy).content.sizes["items"] == 17
+
+
+def test_orders_as_tills_write_them():
+    first_lines = LINES.astype(str).mask(
+        LINES["order_id"].duplicated().to_numpy()[:, None] & [True, False, False, True], ""
+    )
+    assert digest("dae", first_lines) == digest("dae", LINES) and digest("cprfa", first_lines) == digest("cprfa", LINES)
+    assert load("cprfa", LINES.assign(order_id=LINES["order_id"] % 5)).content.sizes["orders"] == 60
+    assert load("cprfa", LINES.astype(str).replace({"order_id": {"7": "NULL"}})).content.dropped == {
+        "blank order_id": 4
+    }
+    assert (
+        load("dae", LINES.assign(user_id=LINES["user_id"].where(LINES.index < 120, 0))).content.dropped["blank user_id"]
+        == 120
+    )
+
+
+@pytest.mark.parametrize(
+    ("times", "message"),
+    [
+        (WHEN.dt.strftime("%d%m%y"), "-p dates"),
+        (WHEN.dt.strftime("%y%m%d%H%M%S"), None),
+        (["9999-12-31", *WHEN[1:]], "no date"),
+    ],
+)
+def test_times_that_would_be_put_in_a_wrong_order_are_refused(times, message):
+    with pytest.raises(InputError, match=message):
+        load("dae", RATINGS.assign(timestamp=times))
+
+
+def test_blank_ratings_can_be_dropped_and_a_position_orders_a_session():
+    with pytest.raises(InputError, match="not_rated blank"):
+        load("dae", RATINGS.assign(rating=["N/A", "", *RATINGS["rating"][2:]]))
+    assert digest("dae", not_rated="blank") == digest("dae", RATINGS[2:])
+    session = pd.DataFrame({"session_id": 1, "position": [10, 2, 3], "item_id": list("abc")})
+    assert load("word2vec", session).content.plays["item"].tolist() == [1, 2, 0]

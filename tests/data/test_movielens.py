@@ -4,7 +4,7 @@ import shutil
 import pandas as pd
 import pytest
 
-from reprolib.data import tables
+from reprolib.data import cells
 from reprolib.data.movielens import read_ratings
 from reprolib.errors import InputError
 
@@ -83,7 +83,7 @@ def test_a_csv_release_has_half_stars_and_no_user_file(tmp_path):
 def test_a_file_as_people_save_it_means_the_same(tmp_path, text, encoding, monkeypatch):
     clean = read(tmp_path / "clean", {"ratings.csv": CLEAN})
     assert triples(clean) == [("007", "a", 4.5), ("7", "NA", 0.5), ("7", "a", 2)]
-    monkeypatch.setattr(tables, "CHUNK_ROWS", 2)
+    monkeypatch.setattr(cells, "CHUNK_ROWS", 2)
     assert read(tmp_path / "saved", {"ratings.csv": text}, encoding).digest == clean.digest
 
 

@@ -9,9 +9,10 @@ import pytest
 
 from reprolib.metrics import binary
 from reprolib.papers.cprfa.paper import PAPER
+from reprolib.tasks.links.products import ORDERS
 from reprolib.tasks.links.splits import split
 
-MODELS = {entry.name: entry for entry in PAPER.entries}
+MODELS = {entry.name: entry for entry in PAPER.entries if ORDERS not in entry.needs}
 every_model = pytest.mark.parametrize("name", MODELS)
 # These two cannot see kind, material or colour.
 LEAST_AUC = {"popularity": 0.55, "adamic-adar": 0.55}
@@ -58,7 +59,7 @@ def test_a_row_scores_the_same_alone_in_a_batch_and_in_a_whole_catalogue(name, f
 
 @every_model
 def test_new_products_get_finite_scores_and_do_not_shape_training(name, catalogue, products):
-    training, _, pairs = vars(split(catalogue, "cold", 0, 0).test).values()
+    training, _, pairs, _ = vars(split(catalogue, "cold", 0, 0).test).values()
     model = build(name, products).fit(training, 1)
     assert np.isfinite(model.score(pairs.query, pairs.candidate)).all()
     features = {key: np.where(training.known[:, None], values, values + 9) for key, values in products.features.items()}

@@ -32,7 +32,7 @@ def test_a_small_bare_table_on_its_own_scale_runs_to_the_end(run_notebook):
     run, page = run_notebook("dae", data=own_ratings([*rows, "loner,<i>0,3"]), repeats=2, trials=1)
     assert "strict is not run" in page and "&lt;i&gt;" in page and "<i>" not in page
     claims = read_csv(run.folder / "claims.csv").query("comparison == 'all'")
-    untestable = (claims["protocol"] != "paper").tolist()
+    untestable = ((claims["protocol"] != "paper") | (claims["claim"] == "D2")).tolist()  # whose lists hold every item
     assert (claims["verdict"] == "untestable").tolist() == untestable and set(claims["evidence"]) == {"own"}
     assert "=0" in set(pd.read_parquet(run.folder / "units.parquet")["unit"])
     manifest = json.loads((run.folder / "manifest.json").read_text())
@@ -64,7 +64,7 @@ def test_a_wrong_parameter_names_its_cause(values, message):
     ("rows", "message"),
     [
         (["a,x,1", "a,y,2", "b,x,3"], "3 ratings by 2 users are too few to split"),
-        ([f"{user},{item},1" for user in range(30) for item in range(30)], "Every rating is 1"),
+        ([f"{user},{item},0" for user in range(30) for item in range(30)], "Every rating is 0"),
     ],
 )
 def test_data_that_cannot_be_learned_from_is_refused_and_leaves_no_folder(rows, message):

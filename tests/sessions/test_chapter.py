@@ -111,12 +111,13 @@ def test_too_few_sessions_are_refused_and_leave_no_folder():
     assert not Path("results").exists()
 
 
-def test_a_capped_run_keeps_whole_listeners_and_counts_all():
+def test_a_capped_run_keeps_the_latest_period_of_every_listener_and_counts_all():
     run = chapter(max_plays=3000)
     whole, used = (
         data.users["user_id"][data.plays["user"]].value_counts() for data in (run.task.dataset.content, run.task.used)
     )
-    assert 2400 < used.sum() <= 3000 and used.equals(whole[used.index])
+    assert used.sum() == 3000 and len(used) == len(whole)
+    assert run.task.used.plays["time"].min() == np.sort(run.task.dataset.content.plays["time"])[-3000]
     assert f"{len(used)} of the 30 users" in report.banner(run).data
     assert run.results.table("preprocessing")["plays_removed"].sum() + len(run.task.sessions.track) == whole.sum()
 

@@ -37,7 +37,9 @@ CLAIMS = (
         "D2",
         "It has the highest recall of the five at every K",
         tuple(
-            Comparison(f"recall@{k} over {name}", f"recall@{k}", Arm("dae"), Arm(name))
+            Comparison(
+                f"recall@{k} over {name}", f"recall@{k}", Arm("dae"), Arm(name), needs=frozenset({f"over {k} items"})
+            )
             for name in BASELINES
             for k in CUTOFFS
         ),

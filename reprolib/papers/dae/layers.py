@@ -57,7 +57,8 @@ class Tower(nn.Module):
     def __init__(self, codes: Tensor, outputs: int) -> None:
         super().__init__()
         size = codes.shape[1]
-        variances, axes = torch.linalg.eigh(codes.T.cov(correction=0))
+        # Where every user has the same items their codes are equal, and eigh fails on what rounding leaves.
+        variances, axes = torch.linalg.eigh(codes.T.cov(correction=0) + 1e-16 * torch.eye(size, device=codes.device))
         self.register_buffer("centre", codes.mean(dim=0))
         self.register_buffer("whitening", axes / (variances + variances.mean() + 1e-8).sqrt() @ axes.T)
         self.direct = nn.Linear(size, outputs)

@@ -5,16 +5,17 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from reprolib.data import amazon
 from reprolib.data.catalogue import Catalogue, links_within
 from reprolib.data.files import Location, is_container, name_of, open_folder, plain_name
 from reprolib.data.finding import SUFFIXES, Table, find_table, main_table, only_table
+from reprolib.data.header_rows import LayoutError
 from reprolib.data.orders import read_orders
 from reprolib.data.own_catalogue import read_catalogue
 from reprolib.data.reading import Reading
 from reprolib.data.sheets import is_workbook
-from reprolib.data.tables import LayoutError
 from reprolib.errors import InputError, choices
 from reprolib.seeds import generator
 from reprolib.storage import cache_dir
@@ -106,10 +107,11 @@ def order_subset(catalogue: Catalogue, max_lines: int | None, max_products: int 
 
 
 def _thinned(catalogue: Catalogue, max_links: int, rng: np.random.Generator) -> Catalogue:
-    """Random sets, or random pairs of products with their links in both directions."""
+    """Random sets, the large ones in part, or random pairs of products with their links in both directions."""
     if (sets := catalogue.sets) is not None:
-        sizes = np.bincount(sets[:, 0])
-        order = rng.permutation(np.flatnonzero(sizes**2 <= max_links / 10))
+        turn = pd.Series(rng.random(len(sets))).groupby(sets[:, 0]).rank().to_numpy()
+        sets = sets[turn**2 <= max_links / 50]  # or a few large sets would take all the links
+        order = rng.permutation(np.flatnonzero(sizes := np.bincount(sets[:, 0])))
         sets = sets[np.isin(sets[:, 0], order[(sizes * (sizes - 1))[order].cumsum() <= max_links])]
         return replace(catalogue, sets=sets, links=links_within(sets))
     pair = np.unique(np.sort(catalogue.links), axis=0, return_inverse=True)[1]

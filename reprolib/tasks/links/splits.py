@@ -83,7 +83,8 @@ def split_orders(baskets: Baskets, max_links: int | None, seed: int) -> Split:
             raise InputError(
                 f"Too little data to split: {len(baskets):,} orders hold two products or more, and leave "
                 f"{len(earlier):,} to train on and {len(later):,} for {part}. Each part needs {MIN_LINKS_IN_A_PART} "
-                "pairs that are bought together, and as many that are not."
+                f"pairs that are bought together, and as many that are not, which {whole.orders.shape[1]:,} products "
+                "may be too few for."
             )
         return Stage(training, held_out.links, pairs, later)
 

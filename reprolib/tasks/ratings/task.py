@@ -121,8 +121,11 @@ class RatingsTask(Task[RatingSet]):
 
     def features(self) -> Mapping[str, Any]:
         sizes = self.side.users.size, self.side.items.size
-        kinds = {ANY_SIDE: any(sizes), "ratings": not self.used.is_implicit, REPEATS: self.ratings.repeats}
-        return dict(zip(SIDE.values(), sizes, strict=True)) | kinds
+        return dict(zip(SIDE.values(), sizes, strict=True)) | {ANY_SIDE: any(sizes), REPEATS: self.ratings.repeats}
+
+    def available(self) -> set[str]:
+        sizes = {f"over {k} items" for k in evaluation.CUTOFFS if k < len(self.used.items)}
+        return super().available() | sizes | (set() if self.used.is_implicit else {"ratings"})
 
     def cautions(self) -> list[str]:
         if not self.used.is_implicit:
