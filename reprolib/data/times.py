@@ -101,7 +101,7 @@ def _parse(column: pd.Series, dates: Dates) -> tuple[np.ndarray, np.ndarray, dic
     doubts = {
         "was rounded by a spreadsheet; save the column with all its digits": is_rounded,
         f"could be day or month first; {SAY_WHICH}": is_unclear,
-        f"has a short year, and could start with the day or the month; {SAY_WHICH}, or write it in full": has_short_year,
+        f"has a short year; write it in full, or if day or month comes first, {SAY_WHICH}": has_short_year,
     }
     return seconds + afternoon, is_number, doubts
 
