@@ -16,7 +16,7 @@ sphinx:
     nb_execution_raise_on_error: true
     nb_execution_timeout: 180
     nb_eval_name_regex: ".+"
-    myst_heading_anchors: 2
+    myst_heading_anchors: 3
     bibtex_default_style: plain
     bibtex_reference_style: author_year
     html_context: {default_mode: auto}
