@@ -17,6 +17,8 @@ from reprolib.data.sheets import Row
 DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
 ENCODINGS = {"utf_8": "UTF-8", "utf_16": "UTF-16", "cp1252": "Windows-1252"}
 ODDEST = 0.5  # nearly any bytes decode as Windows-1252, so odder text than this is taken for another encoding
+# A word with no ASCII, or with a sign such as ³ or ¿ where another code page has a letter.
+NOT_WESTERN = rb"[\x80-\xff]{4}|[\xa3\xa5\xaf\xb3\xb9\xbe][a-z\xe0-\xff]|[a-z][\xb9\xbf\x9f]"
 SAMPLED_CELLS = 200
 NAME_IT = "Correct the line, or name the file's encoding, as in -p encoding cp1251 or -p encoding gbk"
 LONGEST_HEADER = 100_000  # characters
@@ -35,8 +37,7 @@ def read_text(file: Location, encoding: str) -> tuple[bytes, str]:
     fits = {match.encoding: match.chaos for match in matches}
     if encoding == "auto" or (sample and "utf_8" in fits):
         encoding = next((name for name in ENCODINGS if name in fits), "cp1252")
-        # Western words are mostly ASCII. Such cells are another script, or UTF-8 in a file with a stray byte.
-        is_other = 2 * sum(bool(re.search(rb"[\x80-\xff]{4}", cell)) or _is_utf8(cell) for cell in cells) >= len(cells)
+        is_other = 2 * sum(bool(re.search(NOT_WESTERN, cell)) or _is_utf8(cell) for cell in cells) >= len(cells)
         if encoding == "cp1252" and (is_other or fits.get(encoding, math.inf) > ODDEST):
             raise line_error(file, line, f"it is not text in UTF-8, UTF-16 or Windows-1252. {NAME_IT}")
     try:

@@ -244,7 +244,16 @@ def test_listed_values_are_features(form):
     assert side_features(load("dae", RATINGS).content).items.shape == (20, 4)
 
 
-@pytest.mark.parametrize(("title", "encoding"), [("红楼梦 The Movie (1999)", "gbk"), ("Солярис", "cp1251")])
+@pytest.mark.parametrize(
+    ("title", "encoding"),
+    [
+        ("红楼梦 The Movie (1999)", "gbk"),
+        ("Солярис", "cp1251"),
+        ("Żółta książka", "cp1250"),
+        ("千と千尋の神隠し", "shift_jis"),
+        ("기생충", "euc_kr"),
+    ],
+)
 def test_another_encoding_is_asked_for_and_applies_only_where_it_is_needed(title, encoding):
     Path("items.csv").write_text(f"item_id,title\n2,Plain\n1,{title}\n", encoding=encoding)
     with pytest.raises(InputError, match=r"items.csv, line 3: .*-p encoding"):
