@@ -21,8 +21,8 @@ from reprolib.study.task import PROTOCOLS
 
 PAGE, CHAPTER, NOTEBOOK = REPORTS
 PROTOCOL_WORDS = {
-    "strict": "is the closest to real use: nothing that is tested could have been seen in training",
-    "paper": "holds data out as the paper did, which tends to flatter every model",
+    "strict": "is the closest to real use, so go by it",
+    "paper": "holds data out as the paper did, and its figures do not compare with those of another",
     "cold": "tests on items or users that training never saw",
 }
 
