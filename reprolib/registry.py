@@ -46,7 +46,12 @@ def parameters_of(chapter: str) -> "type[Parameters]":
 
 def read_data(chapter: str, parameters: "Parameters") -> "Dataset":
     """A chapter's data as it is read, with no split and no torch."""
-    return datasets_of(TASK_OF.get(chapter) or find_paper(chapter).task.name).load(parameters)
+    return datasets_of(task_of(chapter)).load(parameters)
+
+
+def task_of(chapter: str) -> str:
+    """The name of a chapter's task. For our own chapters it is found without torch."""
+    return TASK_OF.get(chapter) or find_paper(chapter).task.name
 
 
 def datasets_of(task: str) -> ModuleType:

@@ -14,8 +14,7 @@ def check_data(chapter: str, parameters: Parameters) -> dict[str, Any]:
     dataset = registry.read_data(chapter, parameters)
     content = dataset.content
     facts = {"name": dataset.name, "evidence": dataset.evidence, **content.sizes, "dropped": dict(content.dropped)}
-    task = registry.TASK_OF.get(chapter) or registry.find_paper(chapter).task.name
-    datasets, reading = registry.datasets_of(task), dataset.reading
+    datasets, reading = registry.datasets_of(registry.task_of(chapter)), dataset.reading
     reasons, warnings = dict.fromkeys(datasets.PROTOCOL_NEEDS, "") | datasets.ruled_out(content), []
     if facts["rows"] <= SPLIT_UP_TO:
         try:

@@ -138,9 +138,12 @@ def recommend(
         with redirect_stdout(sys.stderr), warnings.catch_warnings(record=True) as caught:
             served = load(results_dir, model)
             lists = served.recommend(ids or [], history=history or [], features=features, k=k, all=everyone, **options)
-        remarks = [f"These lists are from {served.model}. Choose another saved model with --model."] * (not model)
-        for remark in filter(None, [*remarks, "" if seen else served.remark, *(one.message for one in caught)]):
-            typer.echo(remark, err=True)
+        if not model:
+            typer.echo(f"These lists are from {served.model}. Choose another saved model with --model.", err=True)
+        if served.remark and not seen:
+            typer.echo(served.remark, err=True)
+        for warning in caught:
+            typer.echo(warning.message, err=True)
         if not output:
             typer.echo(csv_bytes(lists, digits=9), nl=False)
 

@@ -93,7 +93,10 @@ def execute(
     with tempfile.TemporaryDirectory() as scratch, _stopping_at_once():
         output = Path(scratch, "out.ipynb")
         start = f"__import__('importlib').import_module('reprolib.report.pages').attach_to_results({str(output)!r})"
-        kernel = {"kernel_manager_class": OwnKernel, "extra_arguments": [f"--IPKernelApp.code_to_run={start}"] * report}
+        kernel = {
+            "kernel_manager_class": OwnKernel,
+            "extra_arguments": [f"--IPKernelApp.code_to_run={start}"] if report else [],
+        }
         try:
             papermill.execute_notebook(
                 file.resolve(),

@@ -26,7 +26,7 @@ def run_chapter(chapter: str, parameters: Parameters) -> Path:
     )
     result_files.check_folder(folder, result_files.REPORTS)
     # The copy that was saved with the results lacks the output of the cell that saved them.
-    notebooks.save(notebooks.execute(file, given, Path(), report=True), folder / result_files.REPORTS[-1])
+    notebooks.save(notebooks.execute(file, given, Path(), report=True), folder / result_files.NOTEBOOK)
     return folder
 
 
@@ -75,7 +75,7 @@ def closing_words(chapter: str, folder: Path) -> str:
     return "\n".join(
         [
             *(f"{paragraph}\n" for paragraph in manifest.get("answer", [])),
-            f"Report: {folder / result_files.REPORTS[0]}",
+            f"Report: {folder / result_files.PAGE}",
             *([f"Saved models: {', '.join(saved)}"] if (saved := manifest.get("saved_models")) else []),
             f"\nVerdicts on {manifest['dataset']} (evidence: {manifest['evidence']}).",
             *rows,

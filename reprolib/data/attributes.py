@@ -19,7 +19,7 @@ def regions(zip_codes: pd.Series) -> pd.Series:
 
 
 def with_bars(column: pd.Series) -> pd.Series:
-    """``Action, Comedy`` as ``Action|Comedy``, in a column whose cells are lists of fewer values than they make."""
+    """``Action, Comedy`` as ``Action|Comedy``, in a column of lists: one with fewer values than distinct cells."""
     bars = column.str.replace(r"^\[['\"]?|['\"]?\]$", "", regex=True)
     bars = bars.str.replace(r"['\"]?\s*[,;]\s*['\"]?", "|", regex=True)
     values = bars.drop_duplicates().str.split("|").explode()

@@ -27,6 +27,7 @@ class BadRows:
         return f"line{'s' * (len(lines) > 1)} {', '.join(map(str, lines))}" + f" and {more:,} more" * (more > 0)
 
     def refuse_if_most(self, file: Named, good: int, expected: str) -> None:
-        if (bad := self.counts.total() - self.counts[GUEST] * bool(good)) > good:
+        guests = self.counts[GUEST] if good else 0  # no fault, unless nobody else is left
+        if (bad := self.counts.total() - guests) > good:
             causes = "; ".join(f"{cause} on {self.where(cause)}" for cause, _ in self.counts.most_common())
             raise InputError(f"{file.name}: {bad:,} of {bad + good:,} rows cannot be read ({causes}). {expected}")

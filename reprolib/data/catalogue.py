@@ -41,7 +41,8 @@ class Catalogue:
         digest = hashlib.sha256()
         for row in self.items.itertuples(index=False):
             digest.update(json.dumps(list(row)).encode())
-        for table in (self.links, self.sets, self.ratings, *[self.times] * self.has_orders):
+        tables = [self.links, self.sets, self.ratings]
+        for table in [*tables, self.times] if self.has_orders else tables:
             digest.update(b"none" if table is None else np.ascontiguousarray(table, dtype="<f8").tobytes())
         return digest.hexdigest()
 

@@ -51,7 +51,7 @@ def read_text(file: Location, encoding: str) -> tuple[bytes, str]:
 
 
 def _telling_cells(content: bytes) -> tuple[list[bytes], int]:
-    """Some cells that are not ASCII, which would drown them, and the first line among them that is not UTF-8."""
+    """A sample of the cells that are not ASCII, and the line of the first of them that is not UTF-8."""
     if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return [content[:2]], 1
     found = [] if content.isascii() else list(islice(re.finditer(rb"[\x80-\xff][^,;\t\r\n]*", content), SAMPLED_CELLS))

@@ -50,8 +50,8 @@ def find_header(file: Named, rows: Iterable[tuple[str, Row]], wanted: Wanted, re
         except InputError as error:
             found.append((merit, line_error(file, line, str(error))))
         else:
-            is_whole = set(wanted.required) <= set(names) and (len(names) > 1 or not wanted.is_log)
-            found += [(merit, Header(line, written, names, delimiter, fields if line else written))] * is_whole
+            if set(wanted.required) <= set(names) and (len(names) > 1 or not wanted.is_log):
+                found.append((merit, Header(line, written, names, delimiter, fields if line else written)))
     best = max(found, key=lambda candidate: candidate[0])[1] if found else None
     if isinstance(best, InputError):
         raise best
@@ -61,7 +61,7 @@ def find_header(file: Named, rows: Iterable[tuple[str, Row]], wanted: Wanted, re
 def no_header(
     file: Named, wanted: Wanted, reading: Reading, rows: Iterable[tuple[str, Row]], remark: str = ""
 ) -> InputError:
-    """By the row that is most like a header."""
+    """The error for a file with no header of the wanted columns. It describes the row that is most like one."""
     candidates = [headers.written_names(fields) for delimiter, (_, fields) in rows if delimiter != " " and any(fields)]
     if not candidates:
         return LayoutError(f"{file.name} needs a header with {', '.join(wanted.required)}, but it is empty.")

@@ -84,8 +84,12 @@ def our_names(written: Sequence[str], wanted: Wanted, given: Mapping[str, Sequen
     names = [renamed.get(name, "" if name in (*renamed.values(), *unwanted) else name) for name in written]
     for ours in (name for name in (*required, *optional) if name not in (*names, *unwanted)):
         groups = [ours, *(f"{group} id" if is_keyed and ours in required else group for group in USUAL.get(ours, ()))]
-        groups += ["time"] * (ours == "timestamp" and "rating" not in optional)  # beside ratings, perhaps a duration
-        groups += ["id"] * ("id" in given.get(ours, ())) + [NAMES_AS_IDS] * (ours == "item_id" and is_log)
+        if ours == "timestamp" and "rating" not in optional:  # beside ratings it could be a duration
+            groups.append("time")
+        if "id" in given.get(ours, ()):
+            groups.append("id")
+        if ours == "item_id" and is_log:
+            groups.append(NAMES_AS_IDS)
         candidates = [[name for name in names if _letters(name) in map(_letters, group.split())] for group in groups]
         if found := next((group for group in candidates if group not in ([], ["id"])), max(candidates)):
             if len(found) > 1 and ours not in LABELS:

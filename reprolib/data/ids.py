@@ -18,10 +18,13 @@ REMEDY = "as when a spreadsheet takes ids for numbers; export the column again a
 
 
 def are_guests(users: pd.Series) -> pd.Series:
-    """Blank, or the id that a till gives to all whom it does not know. That one may also be a real user's."""
+    """Whether each id is missing, or is one such as 0 that a till gives to everyone whom it does not know.
+
+    A real user may have such an id, so it must also be far commoner than any other.
+    """
     counts = users[: 10**5].value_counts()
     is_till = len(counts) > 10 and counts.iloc[0] > 5 * counts.iloc[1] and re.fullmatch(TILL, counts.index[0])
-    return users.isin([*MISSING, *counts.index[: bool(is_till)]])
+    return users.isin([*MISSING, counts.index[0]] if is_till else MISSING)
 
 
 def check_ids(column: pd.Series, file: Named) -> None:

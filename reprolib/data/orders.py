@@ -20,7 +20,7 @@ ORDER_LINES = Wanted(("order_id", "item_id"), ("timestamp", "title", "quantity")
 
 
 def read_orders(file: Table, path: Path, reading: Reading) -> Catalogue:
-    """Its ``sets`` are the orders. A table of items at ``path`` may describe the products."""
+    """A catalogue whose ``sets`` are the orders. A table of items at ``path`` may describe the products."""
     reading.named = path
     lines = Source(file, read_table(file, ORDER_LINES, reading))
     dropped: Counter[str] = reading.dropped.copy()

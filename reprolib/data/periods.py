@@ -9,8 +9,12 @@ SHARES = (0.05, 0.2)  # of the rows, at least and at most, in the last period
 
 
 def last_period(time: np.ndarray) -> np.ndarray:
-    """Whether each row is in it."""
-    share = np.clip(np.mean(time > time.max() - MONTH), *SHARES)
+    """Whether each row is in the last month, which is stretched or cut to hold a fair share of them."""
+    return latest_share(time, np.clip(np.mean(time > time.max() - MONTH), *SHARES))
+
+
+def latest_share(time: np.ndarray, share: float) -> np.ndarray:
+    """Whether each row is among the latest. Rows of one moment stay together."""
     return time >= np.quantile(time, 1 - share, method="higher")
 
 

@@ -21,8 +21,9 @@ COARSE_SHARE = 0.05  # where more of the plays share their moment with another, 
 class PlaySet:
     users: pd.DataFrame  # `user_id`, sorted
     items: pd.DataFrame  # `item_id`, sorted, and any attributes as text
-    plays: pd.DataFrame  # `user` and `item` (rows of those) and `time` in seconds, sorted by user and time.
+    # `user` and `item` (rows of those) and `time` in seconds, sorted by user and time.
     # Where the file gave sessions, `session` numbers them, and each one's plays stand together.
+    plays: pd.DataFrame
     dropped: Counter[str]
     bad_rows: BadRows
     lastfm_md5: str = ""  # of the unpacked file, if it has Last.fm's layout
@@ -75,7 +76,7 @@ def play_set(file: Named, table: pd.DataFrame, bad_rows: BadRows, expected: str,
 
 
 def _in_file_order(rows: pd.DataFrame, hashed: pd.DataFrame) -> pd.DataFrame:
-    """The file's order breaks ties, from its end if it has the latest first. One that is sorted by item has none."""
+    """The rows with ties in the file's order, reversed if it runs backward. A file sorted by item keeps ``hashed``."""
     steps = rows.groupby("user")["time"].diff()
     ordered = rows[:: -1 if (steps < 0).sum() > (steps > 0).sum() else 1].sort_values(["user", "time"], kind="stable")
     moves = ordered.groupby(["user", "time"])["item"].diff().replace(0, np.nan).dropna()

@@ -12,7 +12,7 @@ SKEW = 0.2  # nine in ten counts lie in this lowest part of their range, which n
 
 
 def are_counts(values: np.ndarray) -> bool:
-    """Most are small, and a long tail is far larger."""
+    """Whether the values look like counts: most are small, and a long tail is far larger."""
     if len(values) < FEWEST_ROWS or values.min() < 0 or values.max() <= 2 * SHORTEST_SCALE:
         return False
     middle, high = np.quantile(values, [0.5, 0.9])

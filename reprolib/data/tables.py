@@ -49,7 +49,7 @@ def read_attributes(path: Path, key: str, reading: Reading, *names: str) -> Sour
     if (file := find_table(path, *names)) is None:
         return None
     try:
-        table = read_table(file, Wanted([key], ["title"] * (key == "item_id")), reading)
+        table = read_table(file, Wanted([key], ["title"] if key == "item_id" else []), reading)
     except LayoutError as error:
         reading.notes.append(f"{file.name} was left out. {error}")
         return None

@@ -110,7 +110,9 @@ def _spelt_out(column: pd.Series) -> pd.Series:
     """A column of dates that are all digits, such as 20240131 or 31012024, with the marks that others have."""
     sample = column[:: len(column) // 1000 + 1].str.removesuffix(".0")
     forms = [(COMPACT, COMPACT_PARTS, r"\1-\2-\3 \4"), (COMPACT_LOCAL, COMPACT_LOCAL, r"\1/\2/\3")]
-    for form, parts, marked in [*forms, *[(COMPACT_SHORT, COMPACT_SHORT, r"\1/\2/\3 \4")] * _could_be_dates(sample)]:
+    if _could_be_dates(sample):
+        forms.append((COMPACT_SHORT, COMPACT_SHORT, r"\1/\2/\3 \4"))
+    for form, parts, marked in forms:
         if sample.str.fullmatch(form).sum() > 0.9 * (sample != "").sum():
             return column.str.removesuffix(".0").str.replace(parts, marked, regex=True).str.rstrip()
     return column
@@ -147,7 +149,7 @@ def _parse_iso(column: pd.Series) -> np.ndarray:
 
 
 def _parse_named(column: pd.Series) -> np.ndarray:
-    """Such as 11 Jul 2024, 09:07. The first cell's format is fast, and the rest are tried one by one."""
+    """Dates such as 11 Jul 2024, 09:07. Those in another format than the first are parsed one by one, slowly."""
     with warnings.catch_warnings(action="ignore"):
         form = (len(column) and guess_datetime_format(column.iloc[0].replace("May", "Mar"))) or "mixed"
         dates = pd.to_datetime(column, format=form, utc=True, errors="coerce")

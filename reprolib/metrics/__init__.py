@@ -3,7 +3,7 @@
 import math
 
 LOWER_IS_BETTER = frozenset({"rmse", "reconstruction-rmse", "logloss"})
-UNBOUNDED = LOWER_IS_BETTER | {"popularity@50", "novelty@20"}  # above
+NEVER_NEGATIVE = LOWER_IS_BETTER | {"popularity@50", "novelty@20"}
 SHARES = (
     "acc",
     "auc",
@@ -37,7 +37,7 @@ def within_range(metric: str, low: float, high: float, is_difference: bool = Fal
     """The ends of an interval, cut to the values that the metric can take. Infinite ones mean that there is none."""
     name = metric.partition("@")[0]
     is_share = name in SHARES or name.endswith(("-auc", "-acc")) or name.startswith("efficacy-")
-    if not math.isfinite(high - low) or not (is_share or (metric in UNBOUNDED and not is_difference)):
+    if not math.isfinite(high - low) or not (is_share or (metric in NEVER_NEGATIVE and not is_difference)):
         return low, high
     least, most = -1.0 if is_difference else 0.0, 1.0 if is_share else math.inf
     return max(low, least), min(high, most)

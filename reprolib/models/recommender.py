@@ -43,11 +43,11 @@ class Past(NamedTuple):
 class Scored(NamedTuple):
     """A query's scores, and the rows of the items that its list may have to leave out."""
 
-    # Of every item. A function is given the mask of those that may be listed, unless that is as it was in testing.
+    # Of every item. A function gets the mask of the items that may be listed, or None to score as in testing.
     scores: np.ndarray | Callable[[np.ndarray | None], np.ndarray]
-    seen: Rows
-    unjudged: Rows  # those of them that a list could not hold when the model was tested
-    barred: Rows = ()
+    seen: Rows  # rated, bought, played or linked before
+    untested: Rows  # those of them that a list could not hold when the model was tested
+    barred: Rows = ()  # never listed, such as the query itself
 
     def among(self, allowed: np.ndarray | None) -> np.ndarray:
         return self.scores(allowed) if callable(self.scores) else self.scores
@@ -186,7 +186,7 @@ class Recommender(ABC):
             allowed = offered.copy()
             allowed[np.asarray(one.barred, int)] = False
             has_candidates = allowed.any()
-            allowed[np.asarray({"auto": one.unjudged, "keep": (), "drop": one.seen}[rule], int)] = False
+            allowed[np.asarray({"auto": one.untested, "keep": (), "drop": one.seen}[rule], int)] = False
             values = np.array(one.among(None if rule != "drop" and offered.all() else allowed), float)
             if np.isnan(values).any():
                 raise InputError(f"The model {self.model} gives NaN scores: its training failed. Choose another model.")
@@ -198,7 +198,7 @@ class Recommender(ABC):
             if not len(best):
                 empty[NO_SCORE if allowed.any() else ALL_SEEN if has_candidates else NONE_OFFERED].append(query)
         for cause, whose in empty.items():
-            others = f" and {len(whose) - 1:,} more" * (len(whose) > 1)
+            others = f" and {len(whose) - 1:,} more" if len(whose) > 1 else ""
             warnings.warn(f"The list for {whose[0]}{others} is empty: {cause}.", ListWarning, stacklevel=3)
         rows, asked = np.concatenate(listed), np.repeat(np.array(queries, object), list(map(len, listed)))
         columns = {

@@ -3,8 +3,10 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from reprolib.models.state import State, with_weights
 from reprolib.nn.training import train
@@ -37,6 +39,17 @@ class RankingNetwork(nn.Module):
         network = with_weights(cls(torch.zeros(0, width), hidden), state["weights"])
         network.mean, network.deviation = torch.as_tensor(state["mean"]), torch.as_tensor(state["deviation"])
         return network
+
+
+def features_at(features: Sequence[np.ndarray], row: np.ndarray, candidate: np.ndarray) -> Tensor:
+    """The chosen cells of arrays that broadcast to the first one's shape, with the features on the last axis."""
+    picked = [np.broadcast_to(values, features[0].shape)[row, candidate] for values in features]
+    return torch.as_tensor(np.stack(picked, axis=-1, dtype=np.float32))
+
+
+def softmax_loss(scores: Tensor, wanted: Tensor) -> Tensor:
+    """Each query's cross-entropy. A query with many wanted candidates counts by the root of their number."""
+    return -(functional.log_softmax(scores, dim=1) * wanted).sum(dim=1) / wanted.sum(dim=1).sqrt()
 
 
 def trained_reranker(

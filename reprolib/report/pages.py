@@ -15,11 +15,10 @@ from reprolib.report import plots, summary, tables
 from reprolib.report.display import Table, prose
 from reprolib.report.html import chapter_body, document
 from reprolib.report.notebooks import cleaned, notebook_bytes
-from reprolib.study.result_files import REPORTS
+from reprolib.study.result_files import CHAPTER, NOTEBOOK, PAGE
 from reprolib.study.study import Study
 from reprolib.study.task import PROTOCOLS
 
-PAGE, CHAPTER, NOTEBOOK = REPORTS
 PROTOCOL_WORDS = {
     "strict": "is the closest to real use, so go by it",
     "paper": "holds data out as the paper did, and its figures do not compare with those of another",
@@ -33,7 +32,7 @@ def attach_to_results(notebook: str) -> None:
 
 
 def pages(file: Path, study: Study, answer: Sequence[str]) -> dict[str, bytes]:
-    """The chapter is about the paper and its data, so on the user's own it gets a page apart from their report."""
+    """The report and the executed notebook, by file name. On the user's own data the chapter is a separate page."""
     notebook = cleaned(nbformat.read(file, as_version=4))
     title, chapter = f"{study.paper.title} on {study.task.dataset.name}", chapter_body(notebook)
     opening, files = f"<h1>What to use on {html.escape(study.task.dataset.name)}</h1>{prose(*answer).data}", {}

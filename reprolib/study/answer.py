@@ -1,7 +1,7 @@
 """What a run found, in a few plain sentences: which model to use, and what to know of the data."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
 from reprolib.metrics import LOWER_IS_BETTER, in_words, within_range
@@ -13,16 +13,19 @@ if TYPE_CHECKING:
     from reprolib.study.study import Study
 
 
-def answer(study: "Study") -> list[str]:
-    """A paragraph for each headline metric, that of the lists first, and one on the data."""
+def answer(study: "Study", rankings: Mapping[str, list[str]]) -> list[str]:
+    """A paragraph for each headline metric, that of the lists first, and one on the data.
+
+    ``rankings`` has the models of each goal, the best on validation data first.
+    """
     task = study.task
-    paragraphs = [" ".join(_choice(study, headline)) for headline in reversed(task.headlines)]
+    paragraphs = [" ".join(_choice(study, headline, rankings[headline.goal])) for headline in reversed(task.headlines)]
     return [text for text in (*paragraphs, " ".join(task.cautions()), " ".join(_of_data(task))) if text]
 
 
-def _choice(study: "Study", headline: Headline) -> Iterator[str]:
+def _choice(study: "Study", headline: Headline, ranked: list[str]) -> Iterator[str]:
     results, (metric, baseline, goal), protocol = study.results, headline, study.task.served_protocol(study.protocols)
-    if not (ranked := study.by_validation(goal)):
+    if not ranked:
         return
     best, purpose = Run(protocol, "tuned", ranked[0]), "To predict ratings" if goal == "rating" else "For lists"
     why = (

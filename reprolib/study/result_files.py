@@ -23,7 +23,7 @@ from reprolib.study.units import Run
 FORMAT = 1
 TABLES = ("metrics", "intervals", "trials", "curves", "claims", "comparisons")
 UNITS, VERIFICATION = "units.parquet", "verification.json"
-REPORTS = ("report.html", "chapter.html", "report.ipynb")
+REPORTS = PAGE, CHAPTER, NOTEBOOK = ("report.html", "chapter.html", "report.ipynb")
 UNFINISHED = "unfinished"  # the folder of a run that will replace the one around it
 TEXT_COLUMNS = ("dataset", "model", "setting", "slice", "note", "missing")
 

@@ -206,11 +206,12 @@ class Study:
         entries = (entry for entry in self.entries if entry.model.goal == goal and not entry.inherits)
         subjects = [Subject(task.served_protocol(self.protocols), "tuned", entry) for entry in entries]
         tuned = {one: self.engine.tuning[one.label].best for one in subjects if one.label in self.engine.tuning}
-        merits = {one.entry.name: task.merit(best) for one, best in tuned.items()}
         if measure := task.merit_measure():
             fits = partial(self.engine.fits, measure=measure, part="validation", repeats=1)
             done = self.engine.execute({one._replace(setting="choice"): fits(one) for one in tuned}, "choosing")
             merits = {one.entry.name: mean_of_units(fit.table) for one, (fit,) in done.items()}
+        else:
+            merits = {one.entry.name: task.merit(best) for one, best in tuned.items()}
         simplest = [headline.baseline for headline in task.headlines]  # which wins a tie
         return sorted(merits, key=lambda name: (-merits[name], name not in simplest))
 
@@ -219,10 +220,13 @@ class Study:
         if not self.engine.settings:
             raise InputError("There is nothing to save yet. Call run first.")
         served = {name: self._served(name) for name in self._to_save(self.entries)}
-        ranked, sentences = self.by_validation(), answer(self)
+        goals = {self.task.served_goal, *(headline.goal for headline in self.task.headlines)}
+        rankings = {goal: self.by_validation(goal) for goal in goals}
+        ranked, sentences = rankings[self.task.served_goal], answer(self, rankings)
         # A model of the user's opens only with its class, so the best of ours is saved as well.
-        for name in [name for name in ranked if self.lineup.roles[name] != "own"][: self.parameters.save_models]:
-            served[name] = self._served(name)
+        best = next((name for name in ranked if self.lineup.roles[name] != "own"), None)
+        if best and self.parameters.save_models:
+            served[best] = self._served(best)
         files = {
             f"{name}.csv": csv_bytes(self.results.table(name)) for name in (*result_files.TABLES, *self.paper.tables)
         }

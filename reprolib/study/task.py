@@ -135,7 +135,7 @@ class Task(ABC, Generic[Content]):
         return best_trial["validation"]
 
     def merit_measure(self) -> Measure | None:
-        """What takes that figure instead, if tuning raises another than the headline metric."""
+        """How to measure models on validation data to choose the one to serve, if ``merit`` will not do."""
         return None
 
     @cached_property
@@ -194,7 +194,7 @@ class Task(ABC, Generic[Content]):
 
     @property
     def words(self) -> Mapping[str, str]:
-        """Those that fit this data better than the task's usual ones."""
+        """Replacements for the task's usual words where they do not fit the data, such as users for listeners."""
         return {}
 
     def worded(self, label: str) -> str:

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics import roc_auc_score
 
 from reprolib.data.adoptions import AdoptionSet
 from reprolib.data.attributes import as_numbers
+from reprolib.metrics import binary
 
 SUSPICIOUS_AUC = 0.8
 FEWEST_OF_EACH = 25  # successes and failures
@@ -31,5 +31,5 @@ def telling_columns(data: AdoptionSet) -> Iterator[tuple[str, float]]:
             known = user % FOLDS != fold
             sums, counts = (np.bincount(level[known], weights, level.max() + 1) for weights in (outcome[known], None))
             rates[~known] = ((sums + outcome.mean()) / (counts + 1))[level[~known]]
-        if (auc := roc_auc_score(outcome, rates)) >= SUSPICIOUS_AUC:
+        if (auc := binary.auc(outcome, rates).mean()) >= SUSPICIOUS_AUC:
             yield str(name), auc

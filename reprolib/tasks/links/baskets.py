@@ -63,8 +63,6 @@ class Baskets:
 
     def hold_out(self, rng: np.random.Generator) -> tuple["Baskets", "Baskets"]:
         """The earlier orders and those of the last month, or with no dates a random share of them."""
-        if self.time is None or not len(self) or last_period(self.time).all():
+        if self.time is None or not len(self) or (held := last_period(self.time)).all():
             held = rng.permutation(len(self)) < RANDOM_SHARE * len(self)
-        else:
-            held = last_period(self.time)
         return self[~held], self[held]

@@ -31,7 +31,8 @@ CATEGORIES = {
     "movies": "Movies_and_TV",
     "music": "Digital_Music",
 }
-TABLES, ORDERS = ("items", "links", "sets"), ("orders", "order_lines", "purchases")
+TABLES = ("items", "links", "sets")
+ORDER_TABLES = ("orders", "order_lines", "purchases")
 # The catalogues of the published runs, by the start of their digest.
 KNOWN: dict[str, tuple[str, str]] = {
     "0e4ae03d71edfff0": ("music", "subset"),
@@ -48,7 +49,8 @@ FEWEST_PRODUCTS = 500  # that a sample keeps, however many links they have
 
 def ruled_out(catalogue: Catalogue) -> dict[str, str]:
     """The protocols that its columns do not allow, each with the reason."""
-    return dict.fromkeys(["paper", "cold"] * catalogue.has_orders, "it splits links at random, and these are orders")
+    reason = "it splits links at random, and these are orders"
+    return {"paper": reason, "cold": reason} if catalogue.has_orders else {}
 
 
 def load(parameters: LinkParameters) -> Dataset[Catalogue]:
@@ -75,7 +77,7 @@ def load(parameters: LinkParameters) -> Dataset[Catalogue]:
 
 
 def dense_subset(catalogue: Catalogue, max_links: int | None, max_products: int | None, seed: int) -> Catalogue:
-    """Random products, each with its neighbours, and the links among them. Where those are dense, a part."""
+    """Random products, each with its neighbours, and the links among them, or a part of those if dense."""
     n_products = len(catalogue.items)
     rng = generator(seed, "subset")
     order = np.lexsort((rng.random(n_products), neighbourhoods(catalogue.links, n_products, rng)))
@@ -135,7 +137,7 @@ def _read_path(data: str, category: str, reading: Reading) -> Dataset[Catalogue]
     is_table = plain_name(path).lower() in (name + suffix for name in TABLES for suffix in SUFFIXES)
     if file := _order_lines(path, is_table):
         try:
-            return Dataset(name_of(path, *ORDERS), "own", data, read_orders(file, path, reading), reading)
+            return Dataset(name_of(path, *ORDER_TABLES), "own", data, read_orders(file, path, reading), reading)
         except LayoutError as error:
             raise InputError(f"{error} (A single table is read as order lines: it is not a catalogue.)") from None
     if amazon.categories_in(folder) and not find_table(path, "items"):
@@ -145,11 +147,11 @@ def _read_path(data: str, category: str, reading: Reading) -> Dataset[Catalogue]
 
 
 def _order_lines(path: Path, is_table: bool) -> Table | None:
-    """A table that is named so, or one under any other name that stands alone."""
+    """The table of order lines at ``path``, if any: one named `orders`, or one of any name that stands alone."""
     has_links = (is_container(path) or is_workbook(path)) and find_table(path, "links", "sets")
     if is_table or has_links or (is_container(path) and amazon.categories_in(open_folder(path))):
         return None
-    file = main_table(path, *ORDERS)
+    file = main_table(path, *ORDER_TABLES)
     return file or (None if find_table(path, "items") else only_table(path))
 
 

@@ -76,7 +76,7 @@ def score_catalogue(score: Score, query: int, training: Graph) -> tuple[np.ndarr
 
 
 def _order_units(score: Score, stage: Stage, queries: int, seed: int) -> pd.DataFrame:
-    """For a line of a held-out order: the share of its product's list that is in that order, and the other way round.
+    """Precision and recall of each product's list against the other products of its held-out orders.
 
     Past ``queries`` products, lines are drawn at random, so that each product counts by how often it is bought.
     """
@@ -92,12 +92,13 @@ def _order_units(score: Score, stage: Stage, queries: int, seed: int) -> pd.Data
         last, first = (stats.rankdata(-binary.checked(scores), end, axis=1) for end in ("max", "min"))
         listed = {k: np.clip((k + 1 - first) / (last + 1 - first), 0, 1) for k in (5, 10)}  # ties share their places
         partners = orders.together(block) / orders.sales[block, None]
-        for k, chances in listed.items():
-            hits, units = (chances * partners).sum(axis=1), {"unit": block, "weight": lines[block]}
-            tables.append(pd.DataFrame({"metric": f"precision@{k}", "value": hits / k, **units}))
+        hits, units = {k: (listed[k] * partners).sum(axis=1) for k in listed}, {"unit": block, "weight": lines[block]}
+        tables += [pd.DataFrame({"metric": f"precision@{k}", "value": hits[k] / k, **units}) for k in hits]
         pairs = partners.sum(axis=1)
         tables.append(
-            pd.DataFrame({"metric": "recall@10", "value": hits / pairs, "unit": block, "weight": lines[block] * pairs})
+            pd.DataFrame(
+                {"metric": "recall@10", "value": hits[10] / pairs, "unit": block, "weight": lines[block] * pairs}
+            )
         )
     return pd.concat(tables, ignore_index=True).assign(slice="", setting="")
 

@@ -10,7 +10,7 @@ from sklearn.utils.extmath import randomized_svd
 from reprolib.tasks.links.baselines import CategoryPair
 from reprolib.tasks.links.graph import Graph
 from reprolib.tasks.links.products import Products
-from reprolib.tasks.links.similarity import Similarity, shared_neighbours, strongest_products, tfidf_rows
+from reprolib.tasks.links.similarity import Similarity, shared_neighbours, strongest_pairs, tfidf_rows
 
 RANK = 128
 CONTENT_RANK = 256
@@ -26,7 +26,7 @@ class Content:
         text = tfidf_rows(products.items["text"].to_numpy(), known, sublinear_tf=True)
         tags = tfidf_rows(products.items["tags"].to_numpy(), known, token_pattern=r"[^\t]+")
         words = sparse.csr_array(normalize(sparse.hstack([text, TAG_WEIGHT * tags])))
-        self.lookalikes = strongest_products(words, words * known[:, None], LOOKALIKES)
+        self.lookalikes = strongest_pairs(words, words * known[:, None], LOOKALIKES)
         standardised = (products.standardised(name, known) for name in products.features)
         encoded = [_reduced(features, known, seed) for features in standardised]
         self.views = [text, tags, *encoded]
@@ -59,7 +59,7 @@ class Features(NamedTuple):
         ]
         own = [degree, linked, graph.directed.sum(axis=0), graph.directed.sum(axis=1)]
         by_words = sparse.csr_array(content.lookalikes * linked)
-        for lookalikes in (by_words, strongest_products(predicted, predicted * linked[:, None], LOOKALIKES)):
+        for lookalikes in (by_words, strongest_pairs(predicted, predicted * linked[:, None], LOOKALIKES)):
             # A product borrows the links of those that look like it, which is all that a new one has.
             weights = sparse.csr_array(normalize(lookalikes.power(3), norm="l1"))
             counts += _borrowed(weights, walk)
@@ -81,7 +81,7 @@ def _paths(graph: Graph, walk: sparse.csr_array, degree: np.ndarray) -> list[Sim
     """Shared neighbours under three weightings and in each direction, and paths of three and four links."""
     degree = np.maximum(degree, 2)
     out, into = graph.directed, sparse.csr_array(graph.directed.T)
-    two_steps = strongest_products(walk, walk, STRONGEST_PATHS)
+    two_steps = strongest_pairs(walk, walk, STRONGEST_PATHS)
     return [
         shared_neighbours(graph.undirected, 1 / np.log(degree)),
         shared_neighbours(graph.undirected, 1 / degree),

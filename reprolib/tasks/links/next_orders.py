@@ -8,14 +8,13 @@ import torch
 from scipy import sparse
 from sklearn.preprocessing import normalize
 from torch import Tensor
-from torch.nn import functional
 
 from reprolib.data.periods import ages
-from reprolib.nn.reranker import RankingNetwork, trained_reranker
+from reprolib.nn.reranker import RankingNetwork, features_at, softmax_loss, trained_reranker
 from reprolib.nn.sparse import blocks
 from reprolib.tasks.links.baskets import Baskets
 from reprolib.tasks.links.products import Products
-from reprolib.tasks.links.similarity import in_blocks, strongest_products, tfidf_rows
+from reprolib.tasks.links.similarity import in_blocks, strongest_pairs, tfidf_rows
 
 HALF_LIVES = (0.5, 3.0)  # in months
 LOOKALIKES = 10
@@ -27,6 +26,8 @@ SIZE_POWER = -0.5
 
 
 class OrderFeatures:
+    """How often two products share an order, with orders weighted by their size and age in several ways."""
+
     def __init__(self, products: Products, baskets: Baskets) -> None:
         self.baskets, small = baskets, baskets.sizes.clip(1) ** SIZE_POWER
         faded = [] if baskets.time is None else [0.5 ** (ages(baskets.time) / half_life) for half_life in HALF_LIVES]
@@ -34,31 +35,32 @@ class OrderFeatures:
         self.sales = [(baskets.of_products @ weights).astype(np.float32) for weights in self.weights]
         texts = (products.items["text"] + " " + products.items["tags"]).to_numpy()
         self.words = tfidf_rows(texts, np.ones(len(texts), bool), sublinear_tf=True)
-        nearest = strongest_products(
-            self.words, sparse.csr_array(self.words * (baskets.sales > 0)[:, None]), LOOKALIKES
-        )
+        nearest = strongest_pairs(self.words, sparse.csr_array(self.words * (baskets.sales > 0)[:, None]), LOOKALIKES)
         # A product borrows the orders of those that read like it, which is all that a new one has.
         self.lookalikes = sparse.csr_array(normalize(nearest.power(2), "l1") / np.maximum(self.sales[0], 1e-3))
 
     def __call__(self, queries: np.ndarray) -> list[np.ndarray]:
         """Arrays that broadcast to (queries, products). The first is a ranking in its own right."""
         baskets, shares, cosines = self.baskets, [], []
-        for weights, sales in zip(self.weights, self.sales, strict=True):
+        for number, (weights, sales) in enumerate(zip(self.weights, self.sales, strict=True)):
             counts, unit = baskets.together(queries, weights), weights.mean()
             shares.append(np.log((counts + unit * sales / sales.sum() + 1e-9) / (sales[queries, None] + unit) + 1e-5))
-            cosines.append(counts / np.sqrt((sales[queries, None] + unit) * (sales + unit)))
+            if number in (0, len(self.weights) - 1):
+                cosines.append(counts / np.sqrt((sales[queries, None] + unit) * (sales + unit)))
         orders = (self.lookalikes[queries] @ baskets.of_products) * self.weights[0]
         borrowed, alike = (orders.tocsr() @ baskets.orders).toarray(), (self.words[queries] @ self.words.T).toarray()
         trends = [np.log(sales / sales.mean() + 0.01) for sales in self.sales]
         return [
             np.log(np.exp(shares[0]) + (borrowed + alike) / (3 + baskets.sales[queries, None])),
-            *(*shares, cosines[0], cosines[-1], np.log(borrowed + 1e-3), alike),
+            *(*shares, *cosines, np.log(borrowed + 1e-3), alike),
             *(trend[None] for trend in trends),
             *(trend[queries, None] for trend in (trends[0], trends[-1])),
         ]
 
 
 class NextOrders:
+    """A network that scores, from past orders, how often two products will share an order next month."""
+
     def __init__(self, features: OrderFeatures, network: RankingNetwork) -> None:
         self.features, self.network = features, network
 
@@ -72,17 +74,12 @@ class NextOrders:
 
     @torch.no_grad()
     def _scores(self, queries: np.ndarray, row: np.ndarray, candidate: np.ndarray) -> np.ndarray:
-        return self.network(_taken(self.features(queries), row, candidate)).numpy()
-
-
-def _taken(features: list[np.ndarray], row: np.ndarray, candidate: np.ndarray) -> Tensor:
-    picked = [np.broadcast_to(values, features[0].shape)[row, candidate] for values in features]
-    return torch.as_tensor(np.stack(picked, axis=-1, dtype=np.float32))
+        return self.network(features_at(self.features(queries), row, candidate)).numpy()
 
 
 def _loss(scores: Tensor, bought: Tensor, correction: Tensor) -> Tensor:
-    chances = functional.log_softmax(scores + correction, dim=1)
-    return -(chances * bought).sum(dim=1) / bought.sum(dim=1).sqrt()
+    """The ``correction`` is the logarithm of how many candidates each one of a sample stands for."""
+    return softmax_loss(scores + correction, bought)
 
 
 # The trials of a search differ only in what comes after this, so they share it.
@@ -116,5 +113,5 @@ def _examples(featuriser: OrderFeatures, hidden: Baskets, rng: np.random.Generat
         chosen = order[:, places]
         bought = hidden.together(queries, hidden.sizes**SIZE_POWER)[row, chosen] * stands_for
         labels = (torch.as_tensor(values, dtype=torch.float32) for values in (bought, np.log(stands_for) + 0 * bought))
-        parts.append([part[bought.any(axis=1)] for part in (_taken(features, row, chosen), *labels)])
+        parts.append([part[bought.any(axis=1)] for part in (features_at(features, row, chosen), *labels)])
     return parts

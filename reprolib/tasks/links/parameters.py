@@ -27,7 +27,7 @@ class Limits(NamedTuple):
 
 # The saved models cover more products than are tested on. Each has to be encoded, and compared with every other.
 SERVED_PRODUCTS: dict[Profile, int | None] = {"quick": 3_000, "standard": 50_000, "full": None}
-ORDER_LINES: dict[Profile, int | None] = {"quick": 1_000_000, "standard": 10_000_000, "full": None}
+MAX_ORDER_LINES: dict[Profile, int | None] = {"quick": 1_000_000, "standard": 10_000_000, "full": None}
 LIMITS: dict[Profile, Limits] = {
     "quick": Limits(5_000, 1_000, 64, 16, tuned_epochs=6, queries=50),
     "standard": Limits(100_000, 25_000, 64, 16, tuned_epochs=20, queries=200),

@@ -89,8 +89,8 @@ class LinkRecommender(Recommender):
             if graph.baskets is None
             else graph.baskets.together(np.array(basket)).sum(axis=0)
         )
-        seen, unjudged = (np.flatnonzero(marks[:size]) for marks in (known, ~np.all(allowed, axis=0)))
-        return Scored(np.mean(scores, axis=0)[:size], seen, unjudged, [row for row in basket if row < size])
+        seen, untested = (np.flatnonzero(marks[:size]) for marks in (known, ~np.all(allowed, axis=0)))
+        return Scored(np.mean(scores, axis=0)[:size], seen, untested, [row for row in basket if row < size])
 
     def _with_product(self, features: dict[str, str]) -> Products:
         known, state = self._products, self._state

@@ -39,7 +39,7 @@ def shared_neighbours(adjacency: sparse.csr_array, weights: np.ndarray) -> Simil
     return Similarity(sparse.csr_array(adjacency * weights.astype(np.float32)), adjacency)
 
 
-def strongest_products(
+def strongest_pairs(
     left: np.ndarray | sparse.csr_array, right: np.ndarray | sparse.csr_array, k: int
 ) -> sparse.csr_array:
     """The k largest positive entries in each row of left · rightᵀ, the diagonal aside."""
@@ -52,7 +52,10 @@ def strongest_products(
 
 
 def in_blocks(score: Callable[..., np.ndarray], query: np.ndarray, candidate: np.ndarray, width: int) -> np.ndarray:
-    """Pairs' scores from a function of a few distinct queries, each pair's row among those, and its candidate."""
+    """Score pairs a few distinct queries at a time, so that only their dense rows of ``width`` cells are held.
+
+    ``score`` is given those queries, each pair's row among them, and each pair's candidate.
+    """
     scores, (distinct, row) = np.empty(len(query)), np.unique(query, return_inverse=True)
     for rows in blocks(np.arange(len(distinct)), 8 * width):
         pairs = np.flatnonzero((rows[0] <= row) & (row <= rows[-1]))

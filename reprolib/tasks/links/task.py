@@ -21,13 +21,12 @@ from reprolib.tasks.links.baskets import Baskets
 from reprolib.tasks.links.encoding import encode
 from reprolib.tasks.links.graph import Graph
 from reprolib.tasks.links.model import LinkModel
-from reprolib.tasks.links.parameters import LIMITS, ORDER_LINES, SERVED_PRODUCTS, LinkParameters
+from reprolib.tasks.links.parameters import LIMITS, MAX_ORDER_LINES, SERVED_PRODUCTS, LinkParameters
 from reprolib.tasks.links.products import CONTENT, ORDERS, Products, good_rating
 from reprolib.tasks.links.serving import LinkRecommender
 from reprolib.tasks.links.splits import Split, Stage, graph_of, split, split_orders
 
-# Multiples of the profile's queries:
-ORDER_QUERIES = CHOOSING_QUERIES = 4
+MORE_QUERIES = 4  # times the profile's, wherever lists decide which model is served
 
 
 class LinksTask(Task[Catalogue]):
@@ -53,8 +52,8 @@ class LinksTask(Task[Catalogue]):
             self.parameters = parameters.model_copy(update={"good_rating": good_rating(whole.ratings)})
         if whole.has_orders:  # counts need no training, and a list is only as good as its candidates
             most = parameters.max_products or SERVED_PRODUCTS["full" if self.profile == "full" else "standard"]
-            self.caps = self.caps._replace(products=most, queries=ORDER_QUERIES * caps.queries)
-            self.used = datasets.order_subset(whole, ORDER_LINES[self.profile], most, self.seed)
+            self.caps = self.caps._replace(products=most, queries=MORE_QUERIES * caps.queries)
+            self.used = datasets.order_subset(whole, MAX_ORDER_LINES[self.profile], most, self.seed)
             self.headlines = [Headline("precision@10", "co-occurrence")]
         elif len(whole.links):
             self.used = datasets.dense_subset(whole, self.caps.links, self.caps.products, self.seed)
@@ -91,7 +90,7 @@ class LinksTask(Task[Catalogue]):
 
     def merit_measure(self) -> Measure | None:
         """Links are tuned for telling them from negatives, which a model can do well and still make poor lists."""
-        queries, seed = CHOOSING_QUERIES * self.caps.queries, derive_seed(self.seed, "choice")
+        queries, seed = MORE_QUERIES * self.caps.queries, derive_seed(self.seed, "choice")
         return None if self.used.has_orders else Measure(partial(evaluation.evaluate_ndcg, queries=queries, seed=seed))
 
     def validation_metric(self, model: LinkModel, stage: Stage) -> str:
@@ -108,7 +107,7 @@ class LinksTask(Task[Catalogue]):
 
     def servable(self, protocol: str, stage: Stage | None = None) -> Servable:
         catalogue, products = (self.used, self.products) if stage else self._served
-        graph = stage.training if stage else self._graph(catalogue)
+        graph = stage.training if stage else self._served_graph
         state = {
             "text_encoder": _findable(self.parameters.text_encoder),
             "image_encoder": _findable(self.parameters.image_encoder) if catalogue.photos else None,
@@ -203,6 +202,11 @@ class LinksTask(Task[Catalogue]):
     @cached_property
     def _used_graph(self) -> Graph:
         return self._graph(self.used)
+
+    @cached_property
+    def _served_graph(self) -> Graph:
+        catalogue, _ = self._served
+        return self._used_graph if catalogue is self.used else self._graph(catalogue)
 
     def _graph(self, catalogue: Catalogue) -> Graph:
         if catalogue.has_orders:

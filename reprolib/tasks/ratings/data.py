@@ -18,7 +18,7 @@ class Ratings:
     shape: tuple[int, int]  # all users and items, also those without a rating here
     relevant_from: float = -np.inf  # a ranking is rewarded for ratings of this and up
     predicts_future: bool = False  # whether what is held out comes later, or is drawn at random
-    # Of purchases: each one that the entries stand for, in their order and then by time, with its quantity as `rating`.
+    # For purchases, a row for each one, sorted by user, item and time, with its quantity as `rating`.
     log: "Ratings | None" = None
     repeats: bool = False  # whether users come back to their items, so that a list may hold those
 
@@ -32,18 +32,18 @@ class Ratings:
 
     def of_log(self, log: "Ratings") -> "Ratings":
         """An entry for each user and item that the log pairs."""
-        last = log[log.closes]
+        last = log[log.is_last]
         return replace(self, user=last.user, item=last.item, rating=np.ones(len(last)), time=last.time, log=log)
 
     @cached_property
-    def closes(self) -> np.ndarray:
+    def is_last(self) -> np.ndarray:
         """Whether each row is the last of its user and item."""
         return (np.diff(self.user, append=-1) != 0) | (np.diff(self.item, append=-1) != 0)
 
     @cached_property
     def occasions(self) -> np.ndarray:
         """How often each entry's user bought its item."""
-        return np.ones(len(self), int) if self.log is None else np.diff(np.flatnonzero(self.log.closes), prepend=-1)
+        return np.ones(len(self), int) if self.log is None else np.diff(np.flatnonzero(self.log.is_last), prepend=-1)
 
     def matrix(self, values: np.ndarray | float = 1.0) -> sparse.csr_array:
         """Users by items, with a stored entry for each rating."""

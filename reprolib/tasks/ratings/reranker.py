@@ -12,7 +12,7 @@ from torch.nn import functional
 
 from reprolib.models.base import Settings
 from reprolib.models.state import State
-from reprolib.nn.reranker import RankingNetwork, trained_reranker
+from reprolib.nn.reranker import RankingNetwork, features_at, softmax_loss, trained_reranker
 from reprolib.nn.sparse import blocks
 from reprolib.tasks.ratings.data import Ratings
 from reprolib.tasks.ratings.features import Features
@@ -54,7 +54,7 @@ class Reranker(Ranker):
 
     def learn(self, data: Ratings) -> None:
         examples, self.featuriser = _prepared(self.side, data, self.seed)
-        losses = [_loss, _chance_loss] if data.repeats else [_loss]  # the two err differently, and their sum less
+        losses = [_loss, _chance_loss] if data.repeats else [_loss]  # two networks err less together
         self.networks = [trained_reranker(examples, loss, BATCH_USERS, self.settings, self.seed) for loss in losses]
 
     def fold_in(self, data: Ratings) -> None:
@@ -83,12 +83,11 @@ class Reranker(Ranker):
 
 
 def _loss(scores: Tensor, wanted: Tensor, allowed: Tensor) -> Tensor:
-    chances = functional.log_softmax(scores.masked_fill(~allowed, -1e4), dim=1)
-    return -(chances * wanted).sum(dim=1) / wanted.sum(dim=1).sqrt()
+    return softmax_loss(scores.masked_fill(~allowed, -1e4), wanted)
 
 
 def _chance_loss(scores: Tensor, wanted: Tensor, allowed: Tensor) -> Tensor:
-    """Of each candidate's own chance of being bought, which starts from about 2%."""
+    """The log loss of each candidate's own chance of being bought, which starts from about 2%."""
     return (functional.binary_cross_entropy_with_logits(scores - 4, wanted, reduction="none") * allowed).sum(dim=1) / 10
 
 
@@ -133,6 +132,5 @@ def _candidates(featuriser: Features, users: np.ndarray) -> tuple[np.ndarray, np
     first, count = features[0], min(CANDIDATES, len(featuriser.kept))
     unrated = (featuriser.history[users].toarray() == 0) | featuriser.data.repeats
     chosen = np.where(unrated, first, -np.inf).argpartition(-count)[:, -count:]
-    picked = [np.take_along_axis(np.broadcast_to(values, first.shape), chosen, axis=1) for values in features]
-    stacked = torch.as_tensor(np.stack(picked, axis=2, dtype=np.float32))
+    stacked = features_at(features, np.arange(len(users))[:, None], chosen)
     return first, chosen, stacked, torch.as_tensor(np.take_along_axis(unrated, chosen, axis=1))

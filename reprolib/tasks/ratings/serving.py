@@ -35,7 +35,8 @@ class RatingRecommender(Recommender):
     def restore(self, state: State) -> None:
         self._side = side_features.Side(*state["side"])
         self._ratings = self._revealed = _restored(state["ratings"])
-        check_size(self.users, len(self._side.users) - 1, *[len(self._side.users)] * ("picks" in state))
+        rows = len(self._side.users)  # a model that was fitted on a split has no spare row, and is never of format 1
+        check_size(self.users, *([rows - 1, rows] if "picks" in state else [rows - 1]))
         check_size(self.items, len(self._side.items))
         self._ranker = self._kind.from_state(state, self._side, self._ratings)
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from reprolib.data.periods import last_period
+from reprolib.data.periods import last_period, latest_share
 from reprolib.data.ratings import RatingSet
 from reprolib.errors import InputError
 from reprolib.seeds import generator
@@ -53,7 +53,7 @@ def hold_out(ratings: Ratings, share: float, rng: np.random.Generator) -> Stage:
     elif ratings.repeats:
         held = last_period(rows.time)
     else:
-        held = rows.time >= np.quantile(rows.time, 1 - share, method="higher")
+        held = latest_share(rows.time, share)
     parts = rows[~held], rows[held]
     return Stage(*(map(ratings.of_log, parts) if ratings.repeats else parts))
 

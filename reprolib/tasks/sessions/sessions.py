@@ -85,12 +85,12 @@ def histories(plays: pd.DataFrame) -> Sessions:
 
 def preprocess(history: Sessions, rules: Rules) -> dict[str, Sessions]:
     """What is left after each step. The last is what the models get."""
-    first, breaks = (
-        f"cut at gaps over {rules.gap_minutes:g} minutes",
-        np.diff(history.time, prepend=0) > 60 * rules.gap_minutes,
-    )
-    if history.given is not None:
-        first, breaks = "take the data's own sessions", np.diff(history.given, prepend=-1) != 0
+    if history.given is None:
+        first_step = f"cut at gaps over {rules.gap_minutes:g} minutes"
+        breaks = np.diff(history.time, prepend=0) > 60 * rules.gap_minutes
+    else:
+        first_step = "take the data's own sessions"
+        breaks = np.diff(history.given, prepend=-1) != 0
     raw = history.cut_at(history.opens | breaks)
     varied = raw.of_plays(raw.opens | (np.diff(raw.track, prepend=-1) != 0))
     long_enough = varied.where(varied.lengths >= rules.min_length)
@@ -98,7 +98,7 @@ def preprocess(history: Sessions, rules: Rules) -> dict[str, Sessions]:
     parts = whole.cut_at(whole.position % rules.part_length == 0)
     kept_parts = parts.where(whole.opens[parts.starts] | (parts.lengths >= rules.min_part))
     return {
-        first: raw,
+        first_step: raw,
         "count consecutive repeats once": varied,
         f"drop sessions under {rules.min_length} tracks": long_enough,
         f"drop sessions over {rules.max_length} tracks": whole,

@@ -100,11 +100,13 @@ class SessionsTask(Task[PlaySet]):
 
     def cautions(self) -> list[str]:
         read, kept = len(self.dataset.content.plays), len(self.sessions.track)
+        if kept >= read:
+            return []
         return [
             f"The paper's rules keep {kept:,} of the {read:,} rows. They count an item that is repeated at once as one "
             f"row, and drop sessions of under {self.rules.min_length} items or over {self.rules.max_length}; "
             "min_length and max_length change that."
-        ] * (kept < read)
+        ]
 
     def details(self) -> dict[str, Any]:
         return {"first_bad_lines": self.dataset.content.bad_rows.lines}
