@@ -17,12 +17,12 @@ __getattr__, __dir__, __all__ = lazy_loader.attach(
     submod_attrs={
         "errors": ["InputError"],
         "models.base": ["Settings"],
+        "study.blocks": ["Run"],
         "study.claims": ["Arm", "Claim", "Comparison"],
         "study.comparing": ["compare"],
         "study.paper": ["Entry", "Paper", "Recipe"],
         "study.results": ["Results"],
         "study.saved_models": ["load"],
-        "study.units": ["Run"],
         "study.study": ["Study"],
     },
 )

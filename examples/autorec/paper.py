@@ -17,17 +17,16 @@ class NinetyTen(RatingsTask):
     """The ratings task with one protocol: each repeat tests on another random tenth of the ratings."""
 
     protocol_needs: ClassVar = {"paper": ""}
-    resplits = True
 
     def make_split(self, protocol: str, repeat: int) -> Split:
-        return random_split(self.ratings, self.model_seed(repeat), test_share=0.1)
+        return random_split(self.ratings, self.split_seed(repeat), test_share=0.1)
 
     def features(self) -> dict[str, bool]:
         return {MOVIELENS: self.evidence == "original"}
 
 
-def lower_than(rival: str) -> tuple[Comparison]:
-    return (Comparison(f"rmse below {rival}", "rmse", ITEMS, Arm(rival), above=-math.inf, below=0.0),)
+def lower_than(rival: str, by: float) -> tuple[Comparison]:
+    return (Comparison(f"rmse below {rival}", "rmse", ITEMS, Arm(rival), above=-math.inf, below=0.0, paper_value=by),)
 
 
 NEAR = Comparison("rmse minus 0.831", "rmse", ITEMS, 0.831, above=-0.006, below=0.006, same_data=True)
@@ -44,7 +43,8 @@ PAPER = Paper(
     ),
     claims=(
         Claim("A1", "I-AutoRec has an RMSE of 0.831", (NEAR,), needs=frozenset({MOVIELENS}), conditions=UNDER),
-        Claim("A2", "It beats U-AutoRec", lower_than("u-autorec"), conditions=UNDER),
-        Claim("A3", "It beats biased matrix factorisation", lower_than("svd"), conditions=UNDER),
+        Claim("A2", "It beats U-AutoRec", lower_than("u-autorec", 0.043), conditions=UNDER),
+        Claim("A3", "It beats biased matrix factorisation", lower_than("svd", 0.014), conditions=UNDER),
     ),
+    value_format="{:g}",
 )

@@ -170,19 +170,22 @@ def compare(
     epilog="Examples:\n\n  reprolib study book/study.yml --verify\n\n  reprolib study book/study.yml --only dae/ml-100k"
 )
 def study(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="A list of runs, such as book/study.yml.")],
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A list of runs or a plan, such as book/study.yml.")],
     only: Annotated[list[str] | None, typer.Option(help="Run just this NAME or CHAPTER/NAME. Can be repeated.")] = None,
     pairs: Pairs = None,
     verify: Annotated[
-        bool, typer.Option("--verify", help="Check the published figures instead, by one refit of each model.")
+        bool, typer.Option("--verify", help="Check the published verdicts and figures instead of running.")
     ] = False,
+    refit: Annotated[bool, typer.Option(help="With --verify, refit the first repeat where the data is here.")] = True,
+    tolerance: Annotated[float, typer.Option(min=0, metavar="X", help="How far a refitted figure may move.")] = 0.002,
     record: Annotated[bool, typer.Option("--record", help="With --verify, keep the outcome beside them.")] = False,
 ) -> None:
     """Run each entry of FILE, then judge the claims across them.
 
     Notebooks and results go beside FILE. A parameter, such as -p profile full, is set for every entry.
 
-    --verify skips tuning and changes no result. It fails if a figure differs by more than the seeds explain.
+    --verify changes no result. It computes every verdict again from the stored blocks, which needs no data. Where the
+    data is here, it also refits the first repeat with its own settings.
     """
     with _plain_errors():
         if record and not verify:
@@ -195,7 +198,9 @@ def study(
                 _print(f"Wrote {folder}")
             return
         failed = []
-        for outcome in verify_study(chosen_entries(file, only or [], pairs or []), file, record):
+        for outcome in verify_study(
+            chosen_entries(file, only or [], pairs or []), file, record, tolerance if refit else None
+        ):
             _print(outcome.in_words())
             if outcome.faults:
                 failed.append(outcome.name)

@@ -12,10 +12,8 @@ from typing import Any
 import nbformat
 import papermill
 import psutil
-import yaml
 from jupyter_client import AsyncKernelManager
 from jupyter_client.kernelspec import KernelSpecManager
-from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 from traitlets import default
 from traitlets.config import Config
 
@@ -24,6 +22,7 @@ from reprolib.models.user_code import PACKAGE
 from reprolib.registry import CHAPTERS, find_paper
 from reprolib.report.notebooks import cleaned, notebook_bytes
 from reprolib.storage import user_path, write_files
+from reprolib.study.plan import Listed
 
 # A wheel has them inside the package, and a checkout beside it.
 NOTEBOOKS = PACKAGE / "notebooks" if (PACKAGE / "notebooks").is_dir() else PACKAGE.parent / "notebooks"
@@ -36,34 +35,6 @@ class OwnKernel(AsyncKernelManager):
     @default("kernel_spec_manager")
     def _native_alone(self) -> KernelSpecManager:
         return KernelSpecManager(kernel_dirs=[])
-
-
-class Listed(BaseModel):
-    """One run of a study file."""
-
-    model_config = ConfigDict(extra="forbid")
-
-    chapter: str = Field(pattern=r"^\w+$")
-    name: str = Field(pattern=r"^[\w-]+$")
-    parameters: dict[str, Any] = {}
-
-    @property
-    def names(self) -> tuple[str, str]:
-        """Two chapters may each have a run of one name."""
-        return self.name, f"{self.chapter}/{self.name}"
-
-
-def read_study(file: Path) -> list[Listed]:
-    try:
-        return TypeAdapter(list[Listed]).validate_python(yaml.safe_load(file.read_bytes()))
-    except (OSError, yaml.YAMLError, RecursionError) as error:
-        raise InputError(f"Could not read {file}: {error}") from error
-    except ValidationError as error:
-        fault = error.errors()[0]
-        place = ", ".join(f"entry {part + 1}" if isinstance(part, int) else part for part in fault["loc"])
-        raise InputError(
-            f"{file} must list runs with a chapter, name and parameters. {place}: {fault['msg']}."
-        ) from None
 
 
 def run_entry(entry: Listed, folder: Path) -> None:

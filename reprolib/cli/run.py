@@ -9,11 +9,13 @@ from reprolib.cli import notebooks
 from reprolib.cli.options import typed_parameters
 from reprolib.data.csv_output import csv_bytes
 from reprolib.errors import InputError, choices
+from reprolib.progress import terminal
 from reprolib.registry import CHAPTERS
 from reprolib.report import tables
 from reprolib.storage import write_files
-from reprolib.study import result_files
+from reprolib.study import across, result_files
 from reprolib.study.parameters import Parameters
+from reprolib.study.plan import Listed, Plan
 from reprolib.study.results import Results, saved_runs
 
 
@@ -30,15 +32,18 @@ def run_chapter(chapter: str, parameters: Parameters) -> Path:
     return folder
 
 
-def chosen_entries(file: Path, only: list[str], pairs: list[tuple[str, str]]) -> list[notebooks.Listed]:
-    """With the parameters of the command line."""
-    entries = notebooks.read_study(file)
+def chosen_entries(file: Path, only: list[str], pairs: list[tuple[str, str]]) -> list[Listed]:
+    """With the plan's seed, and the parameters of the command line."""
+    plan = Plan.read(file)
+    entries = plan.runs
     names = dict.fromkeys(name for entry in entries for name in entry.names)
     for kind, given, allowed in (("entry", only, names), ("chapter", [entry.chapter for entry in entries], CHAPTERS)):
         if unknown := [name for name in given if name not in allowed]:
             raise InputError(f"There is no {kind} {unknown[0]!r}. {choices(unknown[0], allowed)}")
     chosen = [entry for entry in entries if not only or set(entry.names) & set(only)]
     for entry in chosen:
+        entry.parameters |= {"plan": file.name} if plan.status else {}
+        entry.parameters |= {} if plan.seed is None else {"seed": plan.seed}
         entry.parameters |= typed_parameters(entry.chapter, pairs).model_dump(exclude_unset=True)
     return chosen
 
@@ -49,17 +54,22 @@ def run_study(file: Path, only: list[str], pairs: list[tuple[str, str]]) -> list
     for entry in chosen_entries(file, only, pairs):
         notebooks.run_entry(entry, file.parent)
         folder = file.parent / "results" / entry.chapter
-        write_files(folder, {"claims.csv": csv_bytes(judged_across(file, entry.chapter))})
+        if judged := judged_across(file, entry.chapter):
+            write_files(folder, {f"{name}.csv": csv_bytes(table) for name, table in judged.items()})
+        else:
+            print(f"{folder} has runs of format 1, so its verdicts across runs stay as they are.", file=terminal())
         written.append(folder / entry.name)
     return written
 
 
-def judged_across(file: Path, chapter: str) -> pd.DataFrame:
-    """A chapter's verdicts over those of the study's runs that have finished."""
-    listed = {entry.name for entry in notebooks.read_study(file) if entry.chapter == chapter}
-    runs, judge = saved_runs(file.parent / "results" / chapter), registry.find_paper(chapter).judge_runs
-    assert judge is not None
-    return judge({name: run for name, run in runs.items() if name in listed})
+def judged_across(file: Path, chapter: str) -> dict[str, pd.DataFrame]:
+    """A chapter's `claims` and `parts` over the study's finished runs, or nothing while one of those has no blocks."""
+    listed, paper = {run.name for run in Plan.read(file).runs if run.chapter == chapter}, registry.find_paper(chapter)
+    runs = {name: run for name, run in saved_runs(file.parent / "results" / chapter).items() if name in listed}
+    if any(run.manifest["format"] == 1 for run in runs.values()):
+        return {}
+    assert paper.gather is not None
+    return across.judge_runs(paper.claims, paper.gather, runs)
 
 
 def closing_words(chapter: str, folder: Path) -> str:

@@ -1,117 +1,153 @@
-"""Check a study's published figures without tuning: one refit of each model, with its published settings."""
+"""Check a study's published results: its verdicts from its blocks, and its first repeat by a refit."""
 
 import json
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import chdir
-from itertools import product
+from itertools import zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from reprolib.cli import notebooks
 from reprolib.cli.run import judged_across
+from reprolib.data.csv_output import csv_bytes
 from reprolib.errors import InputError
 from reprolib.registry import find_paper
 from reprolib.storage import write_files
-from reprolib.study import agreement, consistency, result_files
-from reprolib.study.engine import Subject
-from reprolib.study.jobs import Choice
-from reprolib.study.result_files import Folder
+from reprolib.study import result_files
+from reprolib.study.blocks import LABELS
+from reprolib.study.dataset import data_path
+from reprolib.study.folder import Folder
+from reprolib.study.judge import judge_run
+from reprolib.study.ledger import Ledger
+from reprolib.study.plan import Listed
 from reprolib.study.results import Results
-from reprolib.study.saved_models import renamed
+from reprolib.study.resuming import how_it_differs
 from reprolib.study.study import Study
-from reprolib.study.units import Run
 
-# These say where and how fast a run goes, or where its data is. The data itself is compared by its digest.
-FREE = {"data", "device", "jobs", "scheduler", "results_dir", "save_models"}
 MOST_SHOWN = 10
 
 
 class Outcome(NamedTuple):
     name: str
     faults: list[str]
-    figures: int = 0
-    identical: int = 0  # to the published first repeat, whose seed the refit has
-    loose: int = 0  # whose repeats vary so much that nearly any value would agree
+    figures: int = 0  # that were refitted
+    identical: int = 0  # of those, to five digits
+    tolerance: float | None = None
+    remark: str = ""
 
     def in_words(self) -> str:
         if not self.faults:
-            agreed = f"All {self.figures:,} figures agree, {self.identical:,} of them exactly"
-            loose = f" For {self.loose:,}, the seeds allow more than {agreement.LOOSE}." if self.loose else ""
-            return f"{self.name}: verified. {agreed}.{loose}"
+            return f"{self.name}: {self.remark}"
         more = [f"and {len(self.faults) - MOST_SHOWN:,} more"] if len(self.faults) > MOST_SHOWN else []
         return "\n  ".join([f"{self.name}: FAILED", *self.faults[:MOST_SHOWN], *more])
 
 
-def verify_study(entries: Sequence[notebooks.Listed], file: Path, record: bool) -> Iterator[Outcome]:
-    """An entry that cannot be checked, as for want of its data, fails and leaves the others to run."""
+def verify_study(entries: Sequence[Listed], file: Path, record: bool, tolerance: float | None) -> Iterator[Outcome]:
+    """With no ``tolerance``, nothing is refitted. An entry that fails leaves the others to run."""
     if not entries:
         raise InputError("The study lists no run to verify.")
     notebooks.anchor_folders()
     file = file.absolute()
+    across: dict[str, list[str]] = {}
     for entry in entries:
         folder, started = file.parent / "results" / entry.chapter / entry.name, time.perf_counter()
         try:
+            if not result_files.holds_a_run(folder):
+                raise InputError(f"There is no published run in {folder}.")
+            if entry.chapter not in across:
+                across[entry.chapter] = list(_unlike(judged_across(file, entry.chapter), folder.parent))
             with chdir(file.parent):
-                outcome = _verify(entry, folder, file)
+                outcome = _verify(entry, Folder(folder), across[entry.chapter], tolerance)
         except InputError as error:
             yield Outcome(entry.names[1], [str(error)])
             continue
-        if record:
+        if record and outcome.figures:
             kept = outcome._asdict() | {"seconds": round(time.perf_counter() - started), "of": Folder(folder).digest()}
             text = json.dumps(kept | result_files.environment(), indent=1) + "\n"
             write_files(folder, {result_files.VERIFICATION: text.encode()})
         yield outcome
 
 
-def _verify(entry: notebooks.Listed, folder: Path, file: Path) -> Outcome:
-    if not result_files.holds_a_run(folder):
-        raise InputError(f"There is no published run in {folder}.")
-    published = Results.read(folder)
-    try:
-        faults = list(consistency.faults(published, find_paper(entry.chapter).claims))
-        across = result_files.read_csv(folder.parent / "claims.csv")
-        faults += consistency.misjudged(judged_across(file, entry.chapter), across, f"{entry.chapter}/claims.csv")
-    except (OSError, KeyError, TypeError, ValueError) as error:
-        raise InputError(f"The result files in {folder.parent} are damaged: {error!r}") from error
-    if faults:
-        return Outcome(entry.names[1], faults)
+def faults_of_files(folder: Folder) -> list[str]:
+    """Where the figures, intervals and verdicts of a run are not exactly those that its blocks give."""
+    manifest, blocks = folder.manifest(), folder.blocks
+    tables = {"metrics": blocks.metrics(), "intervals": blocks.intervals()}
+    tables = {name: table.assign(dataset=manifest["dataset"])[["dataset", *table]] for name, table in tables.items()}
+    return list(_unlike(tables | judge_run(find_paper(manifest["chapter"]).claims, Results(folder)), folder.path))
+
+
+def _verify(entry: Listed, folder: Folder, across: list[str], tolerance: float | None) -> Outcome:
+    name = entry.names[1]
+    if folder.format == 1:
+        if not (record := folder.verification()) or record["faults"]:
+            raise InputError("It is of format 1, which has no blocks, and no record says that it was verified.")
+        since = f"Its files are unchanged since they were verified at commit {(record['commit'] or 'unknown')[:7]}."
+        return Outcome(name, [], remark=f"not checked again, as format 1 has no blocks. {since}")
+    if faults := [*faults_of_files(folder), *across]:
+        return Outcome(name, faults)
+    remark = "every verdict follows from the blocks."
+    if tolerance is None:
+        return Outcome(name, [], remark=remark)
+    if not _has_data(entry):
+        return Outcome(name, [], remark=f"{remark} Nothing was refitted, as {entry.parameters['data']} is not here.")
+    study = _first_repeat(entry, folder)
+    rows = _side_by_side(study.results.table("metrics"), folder.blocks.metrics())
+    moved = (rows["refitted"] - rows["published"]).abs() / rows["published"].abs().clip(lower=1)
+    faults = [_fault(row) for _, row in rows[~(moved <= tolerance)].iterrows()] + list(_other_settings(study, folder))
+    identical = int(np.isclose(rows["refitted"], rows["published"], rtol=1e-5, atol=1e-9).sum())
+    remark += f" All {len(rows):,} refitted figures are within {tolerance:g}, and {identical:,} are identical."
+    return Outcome(name, faults, len(rows), identical, tolerance, remark)
+
+
+def _unlike(tables: Mapping[str, pd.DataFrame], folder: Path) -> Iterator[str]:
+    for name, table in tables.items():
+        file = folder / f"{name}.csv"
+        stored = file.read_text(encoding="utf-8", errors="replace").splitlines() if file.exists() else []
+        for number, (ours, theirs) in enumerate(zip_longest(csv_bytes(table).decode().splitlines(), stored), 1):
+            if ours != theirs:
+                yield f"{folder.name}/{file.name}, line {number}, does not follow from the blocks, which give: {ours}"
+                break
+
+
+def _has_data(entry: Listed) -> bool:
+    """Data that is made up, or downloaded by name, counts as here. A name has neither a dot nor a slash."""
+    data = str(entry.parameters.get("data", "auto"))
+    return data_path(data).exists() or not {".", "/"} & set(data)
+
+
+def _first_repeat(entry: Listed, folder: Folder) -> Study:
+    """It takes what validation chose from the folder, and makes every recorded figure again."""
+    manifest = folder.manifest()
     with tempfile.TemporaryDirectory() as unused:
-        study = Study(entry.chapter, **entry.parameters | {"results_dir": unused})
-    _check_same_experiment(study, published.manifest)
-    _repeat_once(study, published)
-    rows = agreement.compare(study.results.table("metrics"), published.table("metrics"))
-    faults = [_fault(row) for _, row in rows[~rows["agrees"]].iterrows()]
-    return Outcome(entry.names[1], faults, len(rows), int(rows["is_identical"].sum()), int(rows["is_loose"].sum()))
+        study = Study(entry.chapter, **entry.parameters | {"results_dir": unused, "repeats": 1, "resume": "auto"})
+    if cause := how_it_differs(manifest, study.record, with_splits=True):
+        raise InputError(f"This is not the published experiment: {cause}.")
+    if not (choices := {name: work for name, work in folder.works().items() if not work.run}):
+        raise InputError(f"{folder.path / result_files.WORK} is missing or damaged.")
+    study.engine.ledger = Ledger(choices, trusts=True)
+    study.run()
+    return study
 
 
-def _repeat_once(study: Study, published: Results) -> None:
-    """Test the first repeat of every model with the settings of a saved run, in place of tuning."""
-    records = published.models.set_index(list(Run._fields))["settings"]
-    conditions = list(dict.fromkeys(label[:2] for label in records.index))
-    for (protocol, recipe), entry in product(conditions, study.lineup.entries):
-        if record := records.get(label := Subject(protocol, recipe, entry).label):
-            fields, stored = entry.model.Config.model_fields, renamed(record, entry.model)
-            settings = {name: value for name, value in stored.items() if name in fields}
-            study.engine.given[label] = Choice(settings, {name: record[name] for name in study.task.picks})
-    study.task.budget = study.task.budget._replace(repeats=1, side_repeats=1)
-    for condition in conditions:
-        study.run(*condition)
+def _side_by_side(refitted: pd.DataFrame, published: pd.DataFrame) -> pd.DataFrame:
+    first = (table[table["repeat"] == 0].set_index(LABELS)["value"] for table in (refitted, published))
+    return pd.concat(dict(zip(("refitted", "published"), first, strict=True)), axis=1).reset_index()
 
 
-def _check_same_experiment(study: Study, manifest: dict) -> None:
-    for name, value in study.record.parameters().items():
-        if name not in FREE and value != (used := manifest["parameters"].get(name, value)):
-            raise InputError(f"The parameter {name} is {value!r}, but the published run had {used!r}.")
-    if study.task.dataset.content.digest != manifest["data"]["digest"]:
-        raise InputError("The data is not that of the published run: their digests differ.")
+def _other_settings(study: Study, folder: Folder) -> Iterator[str]:
+    for record in folder.manifest()["models"]:
+        label = tuple(record[name] for name in LABELS[:4])
+        if study.engine.settings.get(label, record["settings"]) != record["settings"]:  # type: ignore[call-overload]
+            yield f"{' '.join(filter(None, label))}: the manifest gives other settings than its search chose"
 
 
 def _fault(row: pd.Series) -> str:
-    name = agreement.name_of(row)
+    name = " ".join(filter(None, row[LABELS]))
     if pd.isna(row["published"]) or pd.isna(row["refitted"]):
         return f"{name}: {'not published' if pd.isna(row['published']) else 'published, but no longer measured'}"
-    return f"{name}: {row['refitted']:.4f}, against a published {row['published']:.4f} ± {row['allowed']:.4f}"
+    return f"{name}: {row['refitted']:.4f}, against a published {row['published']:.4f}"

@@ -38,8 +38,18 @@ class AdoptionSet:
     # The times are NaN where the data has none. `propensity`, if given, is the chance that the user got this item.
     adoptions: pd.DataFrame
     dropped: Counter[str]
-    # `user`, `item` and `outcome` of pairs that were assigned at random. Such data has no times.
-    trial: pd.DataFrame | None = None
+    # `user`, `item` and `outcome` of more pairs, assigned at random beside the chosen ones. Such data has no times.
+    assigned: pd.DataFrame | None = None
+
+    @cached_property
+    def is_trial(self) -> bool:
+        """Whether people were given their items at random."""
+        return "propensity" in self.adoptions
+
+    @cached_property
+    def is_timed(self) -> bool:
+        """Whether adoptions were chosen in a known order."""
+        return bool(self.adoptions["time"].notna().any()) and not self.is_trial
 
     @property
     def sizes(self) -> dict[str, int]:
@@ -47,7 +57,7 @@ class AdoptionSet:
 
     @cached_property
     def digest(self) -> str:
-        return digest_of(self.users, self.items, pd.concat([self.adoptions, self.trial]).fillna(-1))
+        return digest_of(self.users, self.items, pd.concat([self.adoptions, self.assigned]).fillna(-1))
 
     def without_outcomes(self) -> "AdoptionSet":
         return replace(self, adoptions=self.adoptions.assign(outcome=np.nan))

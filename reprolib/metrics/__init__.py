@@ -17,6 +17,7 @@ SHARES = (
     "coverage",
     "diversity",
     "same-artist",
+    "shared-tags",
 )
 MEANINGS = {
     "rmse": "the typical error of a predicted rating, so lower is better",
@@ -24,6 +25,7 @@ MEANINGS = {
     "precision": "the share of a list of {k} that was then bought or used",
     "recall": "the share of the wanted items that a list of {k} holds",
     "ndcg": "how near the top of a list of {k} the wanted items stand, from 0 to 1",
+    "efficacy-measured": "the share of people who succeed with the item that the model picks for them",
     "mrr": "1 if the next item tops a list of {k}, a half if it is second, and so on, on average",
 }
 
@@ -31,6 +33,11 @@ MEANINGS = {
 def in_words(metric: str) -> str:
     name, _, k = metric.partition("@")
     return MEANINGS.get(name, "the task's own measure").format(k=k)
+
+
+def chance_of(metric: str) -> float:
+    """What guessing scores. In a list from a whole catalogue that is next to nothing."""
+    return 0.5 if metric.rpartition("-")[2] in ("acc", "auc", "gauc") else 0.0
 
 
 def within_range(metric: str, low: float, high: float, is_difference: bool = False) -> tuple[float, float]:

@@ -10,9 +10,9 @@ from IPython.display import HTML
 from reprolib.metrics import LOWER_IS_BETTER
 from reprolib.registry import CHAPTERS
 from reprolib.report.display import Table, gap, notice, prose, standing
+from reprolib.study.blocks import Run
 from reprolib.study.results import Results
 from reprolib.study.task import Task
-from reprolib.study.units import Run
 
 if TYPE_CHECKING:
     from reprolib.study.study import Study

@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 import pandas as pd
 
 from reprolib.report.display import Table, gap, with_interval
+from reprolib.study.blocks import GOAL, Run
 from reprolib.study.claims import CONDITIONS, Claim
 from reprolib.study.results import Results
-from reprolib.study.units import GOAL, Run
 
 ROLES = {
     "paper": "the paper's model",

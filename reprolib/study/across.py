@@ -1,16 +1,30 @@
-"""Verdicts across the saved runs of one chapter."""
+"""Verdicts across the saved runs of one chapter. Each part on each deciding data set is a part of the claim."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import NamedTuple
 
 import pandas as pd
 
-from reprolib.study.claims import Claim, Condition, Finding, claims_table, judge, judge_across
+from reprolib.study.claims import Claim, Condition
+from reprolib.study.findings import WHOLE, Finding, findings
+from reprolib.study.judge import claims_table, judge
 from reprolib.study.results import Results
 
 REAL_EVIDENCE = ("stand-in", "subset", "original")  # the weakest first
 
 Runs = Mapping[str, Results]
+
+
+class Evidence(NamedTuple):
+    """What a study has on one claim under one protocol and recipe."""
+
+    found: list[Finding]
+    runs: Runs  # that it comes from
+    remark: str = ""  # for the note of its verdict
+
+
+# A paper's way to gather it from the runs that count.
+Gather = Callable[[Claim, Condition, Runs], Evidence]
 
 
 def counted(runs: Runs) -> dict[str, Results]:
@@ -21,42 +35,51 @@ def counted(runs: Runs) -> dict[str, Results]:
     }
 
 
-def judge_runs(
-    claims: Sequence[Claim], runs: Runs, decides: Callable[[Claim, Any], bool], missing: Callable[[Claim], str]
-) -> pd.DataFrame:
-    """Every claim's verdicts over the runs whose manifest ``decides`` it. ``missing`` is the note where none does."""
-    rows = []
+def on(name: str, found: Sequence[Finding]) -> list[Finding]:
+    """The findings of one data set, as parts of their own."""
+    return [
+        finding._replace(
+            comparison=f"{finding.comparison} on {name}",
+            part=name if not finding.part else f"{name}: {finding.part}",
+        )
+        for finding in found
+    ]
+
+
+def from_each(claim: Claim, under: Condition, deciding: Runs, missing: str) -> Evidence:
+    """The claim's findings in each deciding run that can test it. ``missing`` is the note where there is none."""
+    by_run = {name: findings(claim, run, under) for name, run in deciding.items()}
+    testing = {name: run for name, run in deciding.items() if by_run[name][-1].part != WHOLE}
+    found = [finding for name in testing for finding in on(name, by_run[name])]
+    return Evidence(found or [Finding(claim.id, missing=missing)], testing)
+
+
+def judge_runs(claims: Sequence[Claim], gather: Gather, runs: Runs) -> dict[str, pd.DataFrame]:
+    """The tables `claims`, with a row for each deciding run by itself and one for all, and `parts`."""
+    verdicts, parts, real = [], [], counted(runs)
     for claim in claims:
-        deciding = {name: run for name, run in counted(runs).items() if decides(claim, run.manifest)}
-        for condition in claim.conditions:
-            rows += verdicts(claim, condition, deciding, len(claims), missing(claim))
-    return claims_table(rows)
+        for under in claim.conditions:
+            found, deciding, remark = gather(claim, under, real)
+            judged = judge(found)
+            if judged.whole["verdict"] != "untestable":
+                judged.whole["note"] = f"{judged.whole['note']} {remark}".strip()
+            for name, run in deciding.items():
+                if own := [finding for finding in found if finding.part.partition(":")[0] == name]:
+                    verdicts.append(judge(own).whole | {"comparison": name} | _labels(under, {name: run}))
+            verdicts.append(judged.whole | _labels(under, deciding))
+            for row in judged.parts:
+                name = row["part"].partition(":")[0]
+                parts.append(row | _labels(under, {name: deciding[name]} if name in deciding else deciding))
+    return {"claims": claims_table(verdicts), "parts": claims_table(parts)}
 
 
-def verdicts(claim: Claim, condition: Condition, deciding: Runs, n_claims: int, missing: str) -> list[dict[str, Any]]:
-    """A row for each deciding run, and one for all of them. ``missing`` is the note where there is none."""
-    by_dataset = {name: _findings(run, claim, *condition) for name, run in deciding.items()}
-    rows = judge_across(by_dataset, n_claims) if deciding else judge([Finding(claim.id, missing=missing)], n_claims)
-    return labelled(rows, condition, deciding)
-
-
-def labelled(rows: Sequence[Mapping[str, Any]], condition: Condition, deciding: Runs) -> list[dict[str, Any]]:
-    """Add what each row rests on: the run that it is named after, or else all."""
-    complete = []
-    for row in rows:
-        runs = {name: run for name, run in deciding.items() if name == row["comparison"]} or deciding
-        evidence = {run.manifest["evidence"] for run in runs.values()}
-        labels = {
-            "dataset": "+".join(runs),
-            "profile": "+".join(sorted({run.manifest["parameters"]["profile"] for run in runs.values()})),
-            "evidence": next((label for label in REAL_EVIDENCE if label in evidence), ""),
-        }
-        complete.append({**row, "protocol": condition[0], "recipe": condition[1], **labels})
-    return complete
-
-
-def _findings(run: Results, claim: Claim, protocol: str, recipe: str) -> list[Finding]:
-    table = run.table("comparisons")
-    rows = table[(table["claim"] == claim.id) & (table["protocol"] == protocol) & (table["recipe"] == recipe)]
-    found = [Finding.from_row(row) for row in rows.to_dict("records")]
-    return [finding for finding in found if finding.comparison == "all"] or found
+def _labels(under: Condition, runs: Runs) -> dict[str, str]:
+    """What a row rests on."""
+    evidence = {run.manifest["evidence"] for run in runs.values()}
+    return {
+        "protocol": under[0],
+        "recipe": under[1],
+        "dataset": "+".join(runs),
+        "profile": "+".join(sorted({run.manifest["parameters"]["profile"] for run in runs.values()})),
+        "evidence": next((label for label in REAL_EVIDENCE if label in evidence), ""),
+    }

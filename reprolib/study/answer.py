@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
 from reprolib.metrics import LOWER_IS_BETTER, in_words, within_range
+from reprolib.study.blocks import Run
 from reprolib.study.results import Results
 from reprolib.study.task import Headline, Task
-from reprolib.study.units import Run
 
 if TYPE_CHECKING:
     from reprolib.study.study import Study

@@ -9,9 +9,10 @@ import pandas as pd
 from reprolib import registry
 from reprolib.errors import InputError, choices
 from reprolib.metrics import LOWER_IS_BETTER, within_range
+from reprolib.study.blocks import Run
+from reprolib.study.intervals import Estimate, weighted_sum
 from reprolib.study.results import Results
 from reprolib.study.task import PROTOCOLS, Task
-from reprolib.study.units import Run
 
 DIFFERENCE = ["difference", "difference_low", "difference_high"]
 COLUMNS = ["model", "protocol", "metric", "mean", "low", "high", "against", *DIFFERENCE, "paired"]
@@ -23,14 +24,19 @@ def compare(
     """The tuned models, the best first, with 95% intervals. ``runs`` are results or their folders.
 
     By default the table is of the task's headline metric, under the strictest protocol that all runs have, and against
-    the best model. A row is not ``paired`` if its folder lacks units.parquet, and its interval is then wider.
+    the best model. A row is not ``paired`` if a folder is of format 1 and cannot be, and its interval is then wider.
     """
     named = {str(run) if not isinstance(run, Results) else f"run {number}": run for number, run in enumerate(runs, 1)}
     results = {name: run if isinstance(run, Results) else Results.read(run) for name, run in named.items()}
     task = _shared_task({name: run.manifest for name, run in results.items()})
     rows = pd.concat(run.select(recipe="tuned", model=run.roles).assign(run=name) for name, run in results.items())
+    formats = {name: run.manifest["format"] for name, run in results.items()}
+    if len(set(formats.values())) > 1:  # `paper` alone holds rows out in the same way in both
+        if protocol not in (None, "paper"):
+            raise InputError("Results of format 1 were split in another way, and compare only under paper.")
+        rows = rows[rows["protocol"] == "paper"]
     if lacking := [name for name in results if name not in set(rows["run"])]:
-        raise InputError(f"{lacking[0]} has no headline figures to compare. Run it with the protocol strict or paper.")
+        raise InputError(f"{lacking[0]} has no headline figures to compare. Run it with the protocol paper.")
     protocol = _chosen(rows, "protocol", protocol, [*PROTOCOLS, *rows["protocol"]])
     rows = rows[rows["protocol"] == protocol]
     # A user's model that only ranks has no RMSE, and the table is for them.
@@ -45,15 +51,19 @@ def compare(
     rows.index = rows["model"].mask(rows["model"].duplicated(keep=False), rows["model"] + " (" + rows["run"] + ")")
     if (against := against or rows.index[0]) not in rows.index:
         raise InputError(f"No model {against!r} has {metric} under {protocol}. {choices(against, rows.index)}")
-    base, base_run = results[rows.loc[against, "run"]], Run(protocol, "tuned", rows.loc[against, "model"])
-    base_is_paired, table = bool(base.source.repeats(base_run, metric, "")), []
+    base_name, base_run = rows.loc[against, "run"], Run(protocol, "tuned", rows.loc[against, "model"])
+    base, table = results[base_name], []
     for name, row in rows.iterrows():
         ours, run = results[row["run"]], base_run._replace(model=row["model"])
-        gap = ours.difference(run, base_run, metric, other=base) if name != against else None
-        is_paired = base_is_paired and bool(ours.source.repeats(run, metric, ""))
-        difference = (
-            (gap.mean, *within_range(metric, *gap.interval(), is_difference=True), is_paired) if gap else (None,) * 4
-        )
+        has_blocks = ours.repeats(run, metric) and base.repeats(base_run, metric)
+        if is_paired := bool(has_blocks) and formats[row["run"]] == formats[base_name]:
+            gap = ours.difference(run, base_run, metric, other=base)
+        else:
+            levels = [Estimate(*rows.loc[one, list(Estimate._fields)]) for one in (name, against)]
+            gap = weighted_sum(levels, [1, -1])
+        difference: tuple[Any, ...] = (None,) * 4
+        if gap and name != against:
+            difference = gap.mean, *within_range(metric, *gap.interval(), is_difference=True), is_paired
         table.append((name, protocol, metric, *row[["mean", "low", "high"]], against, *difference))
     compared = pd.DataFrame(table, columns=COLUMNS).astype(dict.fromkeys(DIFFERENCE, float))
     compared.attrs["left_out"] = left_out
@@ -80,6 +90,8 @@ def _shared_task(manifests: Mapping[str, dict[str, Any]]) -> type[Task]:
     first = next(iter(manifests.values()))
     task = registry.paper_on(first.get("task") or registry.TASK_OF.get(first["chapter"], "")).task
 
+    formats = {manifest["format"] for manifest in manifests.values()}
+
     def facts(manifest: dict[str, Any]) -> dict[str, Any]:
         known = manifest["parameters"] | manifest["budget"] | manifest["data"]
         usual = {
@@ -88,8 +100,13 @@ def _shared_task(manifests: Mapping[str, dict[str, Any]]) -> type[Task]:
             "seed": known["seed"],
             "part of the data": known["used"],
         }
-        tested = {f"digest of the test rows of {name}": digest for name, digest in manifest.get("splits", {}).items()}
-        return usual | {name: known.get(name) for name in task.split_parameters} | tested
+        tested = {
+            f"digest of the test rows of {name} in repeat {repeat}": digest
+            for name, digests in (manifest["splits"] if manifest["format"] > 1 else {}).items()
+            for repeat, digest in enumerate(digests)
+        }
+        caps = {name: known.get(name) for name in task.split_parameters if len(formats) == 1}
+        return usual | caps | tested
 
     seen: dict[str, tuple[str, Any]] = {}
     for name, manifest in manifests.items():

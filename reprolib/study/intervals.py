@@ -1,11 +1,13 @@
 """Intervals that cover both the repeats and the test units."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 from scipy import stats
+
+# One figure: for each repeat, an array of shape (2, blocks) with the blocks' weighted sums and their weights.
+Repeats = Mapping[int, np.ndarray]
 
 
 class Estimate(NamedTuple):
@@ -35,32 +37,39 @@ def weighted_sum(parts: Sequence[Estimate], weights: Sequence[float]) -> Estimat
     return Estimate(float(means @ weights), repeat_error, repeat_freedoms.min(), unit_error, unit_freedoms.min())
 
 
-def estimate(repeats: Sequence[pd.DataFrame]) -> Estimate:
-    """The mean over repeats of a weighted mean over units. Each table has ``unit``, ``value`` and ``weight``.
+def mean_of_blocks(blocks: np.ndarray) -> float:
+    """One repeat's figure."""
+    total, weight = blocks.sum(axis=1, dtype=float)
+    return float(total / weight)
 
-    The variance is that between repeats plus that between units, a unit being one cluster across all repeats.
-    Where folds have different test rows the two overlap, which errs on the wide side.
+
+def estimate(first: Repeats, second: Repeats | None = None) -> Estimate:
+    """The mean of a figure over its repeats, or its paired difference from a ``second`` in the repeats that both have.
+
+    The repeats' means carry the noise of the split, the search and the seed. What a block adds in every repeat alike
+    is the noise of having these test units and not others.
     """
-    means = [float(np.average(table["value"].to_numpy(float), weights=table["weight"])) for table in repeats]
-    influence = [
-        (table["value"].to_numpy(float) - mean) * table["weight"].to_numpy(float) / table["weight"].sum()
-        for table, mean in zip(repeats, means, strict=True)
-    ]
-    units, unit_of = np.unique(np.concatenate([table["unit"] for table in repeats]), return_inverse=True)
-    mean, n_repeats, n_units = float(np.mean(means)), len(repeats), len(units)
-    if min(n_repeats, n_units) < 2:
+    sides = [first] if second is None else [first, second]
+    repeats = sorted(set.intersection(*map(set, sides)))
+    blocks = np.array([[side[repeat] for repeat in repeats] for side in sides], dtype=float)
+    # A block that never has a unit is no observation, and would overstate the degrees of freedom.
+    blocks = blocks[..., blocks[:, :, 1].any(axis=(0, 1))]
+    cells = _cells(blocks[0]) if second is None else _cells(blocks[0]) - _cells(blocks[1])
+    (n_repeats, n_blocks), mean = cells.shape, float(cells.mean())
+    if n_repeats < 2:
         return Estimate(mean, np.inf, 1, np.inf, 1)
-    by_unit = np.bincount(unit_of, weights=np.concatenate(influence)) / n_repeats
-    between_units = float((by_unit**2).sum()) * n_units / (n_units - 1)
-    between_repeats = float(np.var(means, ddof=1)) / n_repeats
-    return Estimate(mean, between_repeats**0.5, n_repeats - 1, between_units**0.5, n_units - 1)
+    of_repeats, of_blocks = cells.mean(axis=1), cells.mean(axis=0)
+    repeat_error = float(np.sqrt(of_repeats.var(ddof=1) / n_repeats))
+    if n_blocks < 2:
+        return Estimate(mean, repeat_error, n_repeats - 1, np.inf, 1)
+    residual = ((cells - of_repeats[:, None] - of_blocks + mean) ** 2).sum() / (n_repeats - 1) / (n_blocks - 1)
+    unit_error = float(np.sqrt(max(of_blocks.var(ddof=1) - residual / n_repeats, 0) / n_blocks))
+    return Estimate(mean, repeat_error, n_repeats - 1, unit_error, n_blocks - 1)
 
 
-def paired_difference(first: Sequence[pd.DataFrame], second: Sequence[pd.DataFrame]) -> Estimate:
-    """``first`` minus ``second``, which were measured on the same units in each repeat."""
-    differences = []
-    for ours, theirs in zip(first, second, strict=True):
-        if not np.array_equal(ours[["unit", "weight"]], theirs[["unit", "weight"]]):
-            raise ValueError("Paired models must be measured on the same units.")
-        differences.append(ours.assign(value=ours["value"].to_numpy(float) - theirs["value"].to_numpy(float)))
-    return estimate(differences)
+def _cells(blocks: np.ndarray) -> np.ndarray:
+    """Of shape (repeats, blocks). A row's plain mean is its repeat's figure, however uneven the blocks are."""
+    sums, weights = blocks[:, 0], blocks[:, 1]
+    whole = weights.sum(axis=1, keepdims=True)
+    means = sums.sum(axis=1, keepdims=True) / whole
+    return means + sums.shape[1] * (sums - means * weights) / whole

@@ -1,6 +1,6 @@
 """One model on one stage of a split, cached. A job is all that a worker needs."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -9,6 +9,7 @@ import pandas as pd
 from reprolib.models.base import Model
 from reprolib.models.user_code import blamed
 from reprolib.study.cache import Finished, cached
+from reprolib.study.failures import Check, until_sound
 from reprolib.study.tuning import Search, Settings, Tuned, tune
 
 # From a model, a stage, the epoch and its loss to a row of the learning curve.
@@ -36,6 +37,11 @@ class Measure(NamedTuple):
     trains: bool = False  # whether it trains the model itself, to watch that; else it is given a fitted one
     probe: Callable[..., pd.DataFrame] | None = None  # more rows, measured afterwards
 
+    @property
+    def name(self) -> str:
+        function = self.work.func if isinstance(self.work, partial) else self.work
+        return getattr(function, "__name__", type(function).__name__)
+
 
 class Job(NamedTuple):
     model: type[Model]
@@ -47,45 +53,39 @@ class Job(NamedTuple):
     def tune(self, validate: Validate, search: Search, epochs: int, every: int) -> Tuned:
         return tune(partial(self._curve, validate, epochs, every), search, epochs // every, self.key)
 
-    def run(self, measure: Measure, choice: Choice) -> Finished:
-        def compute() -> pd.DataFrame:
-            with blamed(self.model):
-                model, stage = self._built(choice.settings)
-                return _measured(model if measure.trains else model.fit(stage.training, choice.epochs), stage, measure)
+    def run(self, measure: Measure, choice: Choice, check: Check | None = None) -> Finished:
+        return cached(self.key, partial(self._fitted_and_measured, measure, choice, check))
 
-        return cached(self.key, compute)
+    def _fitted_and_measured(self, measure: Measure, choice: Choice, check: Check | None) -> pd.DataFrame:
+        side, stage = self._problem()
+        watched = []
 
-    def run_together(self, measure: Measure, choice: Choice, seeds: Sequence[int]) -> list[Finished]:
-        """The repeats with these seeds, trained at once. They share the cost equally."""
+        def trained(seed: int) -> Model:
+            model = self.model(side, seed=seed, device=self.device, **choice.settings)
+            if not measure.trains:
+                return model.fit(stage.training, choice.epochs)
+            watched.append(measure.work(model, stage))
+            return model
 
-        def compute() -> pd.DataFrame:
-            models, (stage, *_) = zip(
-                *(self._replace(seed=seed)._built(choice.settings) for seed in seeds), strict=True
-            )
-            self.model.fit_together(models, stage.training, choice.epochs)
-            return pd.concat(_measured(model, stage, measure).assign(seed=model.seed) for model in models)
+        with blamed(self.model):
+            model, failures = until_sound(trained, self.seed, stage.training, check)
+            tables = [watched[-1] if watched else measure.work(model, stage)]
+            tables += [measure.probe(model, stage)] if measure.probe else []
+        table = pd.concat([rows for rows in tables if len(rows)] or tables[:1], ignore_index=True)
+        # The settings are read after training, since a model may adapt them to the data.
+        table.attrs = {"settings": model.settings.model_dump(mode="json"), "failures": failures}
+        return table
 
-        table, seconds = cached([self.key, seeds], compute)
-        return [Finished(table[table["seed"] == seed].drop(columns="seed"), seconds / len(seeds)) for seed in seeds]
-
-    def _built(self, settings: Settings) -> tuple[Model, Any]:
-        side, stage = self.problem() if callable(self.problem) else self.problem
-        return self.model(side, seed=self.seed, device=self.device, **settings), stage
+    def _problem(self) -> Problem:
+        return self.problem() if callable(self.problem) else self.problem
 
     def _curve(self, validate: Validate, epochs: int, every: int, settings: Settings) -> Iterator[dict[str, float]]:
         """A row after ``every`` few epochs, and after the last."""
+        side, stage = self._problem()
         with blamed(self.model):
-            model, stage = self._built(settings)
+            model = self.model(side, seed=self.seed, device=self.device, **settings)
             for epoch, loss in enumerate(model.train(stage.training, epochs), 1):
                 if epoch % every == 0:
                     yield validate(model, stage, epoch, loss)
             if epoch % every:
                 yield validate(model, stage, epoch, loss)
-
-
-def _measured(model: Model, stage: Any, measure: Measure) -> pd.DataFrame:
-    tables = [work(model, stage) for work in (measure.work, measure.probe) if work]
-    table = pd.concat([rows for rows in tables if len(rows)] or tables[:1], ignore_index=True)
-    # Read after training, since a model may adapt its settings to the data.
-    table.attrs["settings"] = model.settings.model_dump(mode="json")
-    return table

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import pandas as pd
 
 from reprolib.models.base import Model
+from reprolib.study.across import Gather
 from reprolib.study.claims import Claim
-from reprolib.study.results import Results
 from reprolib.study.task import Task
 
 if TYPE_CHECKING:
@@ -44,6 +44,10 @@ class Entry:
         """This model with its tuned settings but for the ``overrides``, as in ``dae.ablation("quiet", noise=0.0)``."""
         return Entry(name, model or self.model, "ablation", needs, self.name, overrides, probe)
 
+    def searched(self) -> "Entry":
+        """This ablation with a search of its own, in place of the full model's settings."""
+        return replace(self, inherits="")
+
     def overridden(self, settings: Mapping[str, Any]) -> "Entry":
         return replace(self, overrides={**self.overrides, **settings})
 
@@ -71,7 +75,7 @@ class Paper:
     limits: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)  # the recipe's caps, by profile
     experiments: Sequence[Callable[["Study"], Any]] = ()  # sweeps and the like, which follow the comparison
     tables: Mapping[str, Callable[["Study"], pd.DataFrame]] = field(default_factory=dict)  # more result files
-    judge_runs: Callable[[Mapping[str, Results]], pd.DataFrame] | None = None  # verdicts across data sets
+    gather: Gather | None = None  # which of several data sets decide a claim
     value_format: str = "{:.2%}"  # of the values that its claims quote
 
     @property

@@ -45,6 +45,8 @@ class Parameters(BaseModel):
     scheduler: str = "none"
     results_dir: str = "auto"
     save_models: bool = True
+    resume: Literal["auto", "trust"] = "auto"
+    plan: str = "none"
     encoding: str = "auto"
     columns: str = "auto"
     dates: Dates = "auto"
@@ -66,7 +68,7 @@ class Parameters(BaseModel):
             raise ValueError("it was taken as a number, which may change it; give it as text, with -r in place of -p")
         return folder
 
-    @field_validator("data", "results_dir", mode="before")
+    @field_validator("data", "results_dir", "plan", mode="before")
     @classmethod
     def _paths_are_text(cls, path: Any) -> Any:
         return str(path) if isinstance(path, Path) else path

@@ -3,6 +3,7 @@
 import json
 import re
 import time
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,11 +12,12 @@ import pandas as pd
 
 from reprolib.errors import InputError, choices
 from reprolib.metrics import LOWER_IS_BETTER, within_range
-from reprolib.study import claims
-from reprolib.study.claims import Claim, Finding
+from reprolib.study.blocks import Run
+from reprolib.study.intervals import Estimate, estimate
+from reprolib.study.judge import judge_run
+from reprolib.study.ledger import SEARCH, Name
 from reprolib.study.result_files import FORMAT, TABLES
 from reprolib.study.task import PROTOCOLS, Headline
-from reprolib.study.units import Run
 
 if TYPE_CHECKING:
     from reprolib.study.study import Study
@@ -26,8 +28,11 @@ class Record:
 
     def __init__(self, study: "Study") -> None:
         self.study, self.task, self.engine, self.started = study, study.task, study.engine, time.perf_counter()
-        self.repeats, self.estimate = self.engine.units.repeats, self.engine.units.estimate
-        self._digests: dict[str, str] = {}
+        self.repeats = self.engine.blocks.repeats
+        self._digests: dict[tuple[str, int], str] = {}
+
+    def estimate(self, run: Run, metric: str, slice_name: str) -> Estimate | None:
+        return estimate(repeats) if (repeats := self.repeats(run, metric, slice_name)) else None
 
     def roles(self) -> dict[str, str]:
         tested = {run.model for run in self.engine.settings}
@@ -38,17 +43,19 @@ class Record:
             return own[name](self.study)
         if name not in TABLES:
             raise InputError(f"There is no table {name!r}. {choices(name, [*TABLES, *own])}")
-        if name in ("claims", "comparisons"):
-            return self._judged()[name == "comparisons"]
-        table = self._tuning(name) if name in ("trials", "curves") else getattr(self.engine.units, name)()
+        if name in ("claims", "parts", "comparisons"):
+            return judge_run(self.study.paper.claims, self.study.results)[name]
+        table = self._tuning(name) if name in ("trials", "curves") else getattr(self.engine.blocks, name)()
         return table.assign(dataset=self.task.dataset.name)[["dataset", *table]]
 
-    def manifest(self) -> dict[str, Any]:
-        study, task, engine, whole = self.study, self.task, self.engine, self.task.dataset.content
+    def scope(self) -> dict[str, Any]:
+        return self._scope
+
+    def experiment(self) -> dict[str, Any]:
+        """The entries of the manifest that are known before any work."""
+        study, task, whole = self.study, self.task, self.task.dataset.content
         data = {"digest": whole.digest, "dropped": dict(whole.dropped), **task.details()}
-        data |= {"read": task.counts(whole), "used": task.counts(task.used), "has": sorted(task.available())}
-        searched = dict.fromkeys(task.tuning_protocol(run.protocol) for run in engine.settings)
-        fits = {key: seconds for spent in engine.seconds.values() for key, seconds in spent.items()}
+        data |= {"read": task.counts(whole), "used": task.counts(task.used)}
         return {
             "format": FORMAT,
             "chapter": study.paper.name,
@@ -58,12 +65,27 @@ class Record:
             "parameters": self.parameters(),
             "budget": task.budget._asdict() | task.limits | dict(study.paper.limits.get(task.profile, {})),
             "data": data | {"files": task.dataset.reading.files, "unread": task.dataset.reading.unread},
-            "splits": {name: self._split_digest(name) for name in searched},
+        }
+
+    def manifest(self) -> dict[str, Any]:
+        task, engine, plan, manifest = self.task, self.engine, self.study.plan, self.experiment()
+        manifest["data"]["has"] = sorted(task.available())
+        repeats: dict[str, int] = {}
+        for run, tests in engine.tests.items():
+            protocol = task.tuning_protocol(run.protocol)
+            repeats[protocol] = max(repeats.get(protocol, 0), len(tests))
+        used = engine.ledger.used.values()
+        return manifest | {
+            "plan": plan and {"status": plan.status, "digest": plan.digest},
+            "scope": self.scope(),
+            "splits": {name: [self.split_digest(name, one) for one in range(count)] for name, count in repeats.items()},
             "roles": self.roles(),
             "best": [best for headline in task.headlines if (best := self._best(headline))],
             "device": task.device,
             "seconds": round(time.perf_counter() - self.started),
-            "cpu_seconds": round(sum(fits.values()) + sum(tuned.seconds for tuned in engine.tuning.values())),
+            "cpu_seconds": round(sum({work.key: work.seconds for work in used}.values())),
+            "work_commits": sorted({work.commit for work in used if work.commit}),
+            "trusted_work": len(engine.ledger.trusted & engine.ledger.used.keys()),
             "models": [self._model(run) for run in engine.settings],
         }
 
@@ -78,62 +100,60 @@ class Record:
             for name, value in used.items()
         }
 
-    def findings(self, claim: Claim, protocol: str, recipe: str) -> list[Finding]:
-        task = self.task
-        needs = {*claim.needs} | ({task.protocol_needs.get(protocol, f"a protocol named {protocol}")} - {""})
-        if claim.measure and task.available().issuperset(claim.needs):
-            return claim.measure(task)
-        if protocol in task.ruled_out and not needs:
-            return [Finding(claim.id, missing=f"The protocol {protocol} is not run: {task.why_not(protocol)}.")]
-        for scope, lacking in (("protocol", needs & task.lacks(protocol)), ("run", needs - task.available())):
-            if lacking:
-                return [Finding(claim.id, missing=f"This {scope} lacks: {', '.join(sorted(lacking))}.")]
-        if protocol not in self.study.protocols:
-            return [Finding(claim.id, missing=f"This run leaves out the protocol {protocol}.")]
-        tested = {run.model for run in self.engine.settings if run[:2] == (protocol, recipe)}
-        return claims.findings(claim, self.study.results, (protocol, recipe), task.available(), tested)
+    def split_digest(self, protocol: str, repeat: int) -> str:
+        """A hash of the rows that a repeat tests. Runs can be paired only if theirs are equal."""
+        if (protocol, repeat) not in self._digests:
+            _, held_out = self.task.split_rows(self.task.problem(protocol, "test", repeat).stage)
+            hashes = pd.util.hash_pandas_object(held_out, index=False).to_numpy()
+            self._digests[protocol, repeat] = f"{hashes.sum():016x}"
+        return self._digests[protocol, repeat]
 
-    def _judged(self) -> tuple[pd.DataFrame, pd.DataFrame]:
-        """The verdicts, and the measured comparisons behind them."""
-        task, declared, verdicts, comparisons = self.task, self.study.paper.claims, [], []
-        remarks = task.remarks()
+    @cached_property
+    def _scope(self) -> dict[str, Any]:
+        study, task, remarks = self.study, self.task, self.task.remarks()
         if task.profile == "quick":
             remarks.append("Preview: quick profile.")
         if self.engine.lineup.fixed:
             remarks.append("Some settings were fixed by hand.")
-        for claim in declared:
-            for protocol, recipe in claim.conditions:
-                found = self.findings(claim, protocol, recipe)
-                labels = {"dataset": task.dataset.name, "protocol": protocol, "recipe": recipe}
-                comparisons += [labels | finding.as_row() for finding in found]
-                for row in claims.judge(found, len(declared)):
-                    remarked = row["comparison"] == "all" and row["verdict"] != "untestable"
-                    note = " ".join([row["note"], *remarks]).strip() if remarked else row["note"].strip()
-                    verdicts.append(row | labels | {"profile": task.profile, "evidence": task.evidence, "note": note})
-        columns = ["dataset", "protocol", "recipe", *Finding("").as_row()]
-        return claims.claims_table(verdicts), pd.DataFrame(comparisons, columns=columns)
+        not_run = {
+            name: f"The protocol {name} is not run: {task.why_not(name) or 'this run leaves it out'}."
+            for name in task.protocol_needs
+            if name not in study.protocols
+        }
+        return {
+            "dataset": task.dataset.name,
+            "profile": task.profile,
+            "evidence": task.evidence,
+            "has": sorted(task.available()),
+            "lacks": {name: sorted(task.lacks(name)) for name in study.protocols},
+            "not_run": not_run,
+            "margins": study.margins,
+            "remarks": remarks,
+        }
 
     def _tuning(self, name: str) -> pd.DataFrame:
-        tables = {run: tuned.trials if name == "trials" else tuned.curve for run, tuned in self.engine.tuning.items()}
+        tables = {
+            (*search.label, search.repeat): tuned.trials if name == "trials" else tuned.curve
+            for search, tuned in self.engine.tuning.items()
+        }
+        labels = [*Run._fields, "repeat"]
         if not tables:
-            return pd.DataFrame(columns=[*Run._fields, "validation", "epoch" if name == "curves" else "settings"])
-        rows = pd.concat(tables, names=[*Run._fields, None]).reset_index(level=Run._fields).reset_index(drop=True)
+            return pd.DataFrame(columns=[*labels, "validation", "epoch" if name == "curves" else "settings"])
+        rows = pd.concat(tables, names=[*labels, None]).reset_index(level=labels).reset_index(drop=True)
+        rows = rows[[*rows.columns.drop("repeat"), "repeat"]]
         return rows.assign(settings=rows["settings"].map(json.dumps)) if name == "trials" else rows
 
-    def _split_digest(self, protocol: str) -> str:
-        """A hash of the rows that the protocol's first repeat tests. Runs can be paired only if theirs are equal."""
-        if protocol not in self._digests:
-            _, held_out = self.task.split_rows(self.task.problem(protocol, "test").stage)
-            self._digests[protocol] = f"{pd.util.hash_pandas_object(held_out, index=False).to_numpy().sum():016x}"
-        return self._digests[protocol]
-
     def _model(self, run: Run) -> dict[str, Any]:
-        tuned = self.engine.tuning.get(run)
+        tests = self.engine.tests[run]
+        names = (Name(run, repeat, SEARCH) for repeat in range(len(tests)))
+        searches = [self.engine.tuning[name] for name in names if name in self.engine.tuning]
         return run._asdict() | {
             "settings": self.engine.settings[run],
-            "trials": len(tuned.trials) if tuned else 0,
-            "tuning_seconds": round(tuned.seconds, 1) if tuned else 0,
-            "seconds_per_repeat": round(float(np.mean(list(self.engine.seconds[run].values()))), 1),
+            "trials": len(searches[0].trials) if searches else 0,
+            "tuning_seconds": round(sum(tuned.seconds for tuned in searches) / len(tests), 1),
+            "seconds_per_repeat": round(sum(work.seconds for work in tests) / len(tests), 1),
+            "repeats": len(tests),
+            "failures": sum(work.content["failures"] for work in tests),
         }
 
     def _best(self, headline: Headline) -> dict[str, Any] | None:

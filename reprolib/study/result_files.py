@@ -1,6 +1,5 @@
-"""Writing and reading a run's folder of result files."""
+"""The names of a run's result files, and writing them safely."""
 
-import hashlib
 import json
 import os
 import platform
@@ -17,64 +16,27 @@ from reprolib.errors import InputError
 from reprolib.progress import terminal
 from reprolib.storage import model_files, write_files
 from reprolib.study.cache import VERSIONS
-from reprolib.study.intervals import Estimate
-from reprolib.study.units import Run
 
-FORMAT = 1
-TABLES = ("metrics", "intervals", "trials", "curves", "claims", "comparisons")
-UNITS, VERIFICATION = "units.parquet", "verification.json"
+FORMAT = 2
+TABLES = ("metrics", "intervals", "trials", "curves", "claims", "parts", "comparisons")
+BLOCKS, UNITS, WORK = "blocks.parquet", "units.parquet", "work.parquet"
+VERIFICATION = "verification.json"
 REPORTS = PAGE, CHAPTER, NOTEBOOK = ("report.html", "chapter.html", "report.ipynb")
 UNFINISHED = "unfinished"  # the folder of a run that will replace the one around it
-TEXT_COLUMNS = ("dataset", "model", "setting", "slice", "note", "missing")
+TEXT_COLUMNS = ("dataset", "model", "setting", "slice", "note", "missing", "part", "size")
 
 
-class Folder:
-    """The files that a run wrote."""
+def read_manifest(folder: Path) -> dict[str, Any]:
+    return json.loads((folder / "manifest.json").read_text(encoding="utf-8"))
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self._tables: dict[str, pd.DataFrame] = {}
 
-    def manifest(self) -> dict[str, Any]:
-        return json.loads((self.path / "manifest.json").read_text(encoding="utf-8"))
-
-    def roles(self) -> dict[str, str]:
-        manifest = self.manifest()
-        return manifest.get("roles") or {record["model"]: "" for record in manifest["models"]}
-
-    def table(self, name: str) -> pd.DataFrame:
-        if name not in self._tables:
-            self._tables[name] = read_csv(self.path / f"{name}.csv")
-        return self._tables[name].copy()
-
-    def estimate(self, run: Run, metric: str, slice_name: str) -> Estimate | None:
-        rows, labels = self.table("intervals"), run._asdict() | {"metric": metric, "slice": slice_name}
-        rows = rows[(rows[list(labels)] == pd.Series(labels)).all(axis=1)]
-        return Estimate(*rows[list(Estimate._fields)].iloc[0]) if len(rows) else None
-
-    def repeats(self, run: Run, metric: str, slice_name: str) -> list[pd.DataFrame]:
-        if not (self.path / UNITS).exists():
-            return []
-        labels = run._asdict() | {"metric": metric, "slice": slice_name}
-        rows = pd.read_parquet(self.path / UNITS, filters=[(name, "==", value) for name, value in labels.items()])
-        return [units[["unit", "value", "weight"]].astype({"unit": str}) for _, units in rows.groupby("repeat")]
-
-    def digest(self) -> str:
-        """A hash of its settings, figures and verdicts, whatever a checkout has done to the line ends."""
-        names = ("manifest.json", "metrics.csv", "intervals.csv", "comparisons.csv", "claims.csv")
-        texts = ((self.path / name).read_text(encoding="utf-8") for name in names)
-        return hashlib.sha256("".join(texts).encode()).hexdigest()
-
-    def verification(self) -> dict[str, Any] | None:
-        """What ``--verify --record`` found, unless the run has been rewritten since."""
-        file = self.path / VERIFICATION
-        record = json.loads(file.read_text(encoding="utf-8")) if file.exists() else None
-        return record if record and record["of"] == self.digest() else None
+def parquet_bytes(table: pd.DataFrame) -> bytes:
+    return table.to_parquet(index=False, compression="zstd")
 
 
 def check_folder(folder: Path, others: Iterable[str]) -> None:
     """Refuse a folder in which the standard files, or the ``others``, would replace files that no run wrote."""
-    names = ["manifest.json", UNITS, *(f"{name}.csv" for name in TABLES), *others]
+    names = ["manifest.json", BLOCKS, UNITS, WORK, *(f"{name}.csv" for name in TABLES), *others]
     for place in {(folder / name).parent for name in names}:
         nearest = next(path for path in (place, *place.absolute().parents) if os.path.lexists(path))
         if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
@@ -107,7 +69,7 @@ def write_run(
 def _replace(folder: Path, manifest: Mapping[str, Any], files: Mapping[str, bytes], kept: Collection[str]) -> None:
     """What an earlier run left, and is not ``kept``, would pass for this run's."""
     check_folder(folder, files)
-    earlier = Folder(folder).manifest() if holds_a_run(folder) else None
+    earlier = read_manifest(folder) if holds_a_run(folder) else None
     write_files(folder, {**files, "manifest.json": (json.dumps(manifest, indent=1) + "\n").encode()})
     if earlier:
         theirs = [*REPORTS, *(name for model in earlier.get("saved_models", []) for name in model_files(model))]
@@ -122,7 +84,7 @@ def read_csv(file: Path) -> pd.DataFrame:
 
 def holds_a_run(folder: Path) -> bool:
     try:
-        manifest = Folder(folder).manifest()
+        manifest = read_manifest(folder)
     except (OSError, ValueError):
         return False
     return isinstance(manifest, dict) and {"format", "chapter", "models"} <= manifest.keys()
@@ -130,10 +92,10 @@ def holds_a_run(folder: Path) -> bool:
 
 def environment() -> dict[str, Any]:
     others = {name: version(name) for name in ("transformers", "reprolib")}
-    return {"versions": {"python": platform.python_version(), **VERSIONS, **others}, "commit": _commit()}
+    return {"versions": {"python": platform.python_version(), **VERSIONS, **others}, "commit": current_commit()}
 
 
-def _commit() -> str | None:
+def current_commit() -> str | None:
     """The checkout's commit, marked if the package has changed since. An installed package has none."""
     root = Path(__file__).parents[2]
     if not (root / ".git").exists():

@@ -16,9 +16,10 @@ from reprolib.models.user_code import blamed, import_class, method_digests
 from reprolib.storage import MODELS_FOLDER, cache_dir, model_files, user_path, write_files
 from reprolib.study.cache import key_name, read_entry, sealed, unsealed
 from reprolib.study.contract import check_definition
+from reprolib.study.failures import Check, until_sound
 from reprolib.study.fingerprint import fingerprint
 from reprolib.study.jobs import Choice
-from reprolib.study.result_files import Folder, holds_a_run
+from reprolib.study.result_files import holds_a_run, read_manifest
 from reprolib.study.task import Servable, Task
 
 FORMAT = 2
@@ -49,19 +50,30 @@ def whole_state(servable: Servable, model: Model, picks: Mapping[str, Any]) -> S
 
 
 def refit(
-    about: Mapping[str, str], kind: type[Model], servable: Servable, choice: Choice, seed: int, device: str
+    about: Mapping[str, str],
+    kind: type[Model],
+    servable: Servable,
+    choice: Choice,
+    check: Check | None,
+    seed: int,
+    device: str,
 ) -> tuple[bytes, bytes]:
     """Fit the model, and return its weights and its record. ``about`` has the chapter, the task and its name."""
     ours = [[e.name, e.model.goal] for e in registry.paper_on(about["task"]).entries if e.model is kind]
     # Our models are known by an entry, so that classes can move. A user's is named only to ask them for it.
     known_by = {"entry": ours[0]} if ours else {"class": kind.__name__, "methods": method_digests(kind)}
     head = {"format": FORMAT, **about, **known_by}
-    folder, name = cache_dir("models"), key_name([head, fingerprint((kind, servable, choice, pack)), seed, device])
+    work = fingerprint((kind, servable, choice, check, pack))
+    folder, name = cache_dir("models"), key_name([head, work, seed, device])
+
+    def trained(seed: int) -> Model:
+        return kind(servable.side, seed=seed, device=device, **choice.settings).fit(servable.training, choice.epochs)
+
     # Two runs at once may learn weights that round differently, so each pair of files gets its place in one step.
     if not (entry := read_entry(folder / name)):
         with blamed(kind):
-            model = kind(servable.side, seed=seed, device=device, **choice.settings)
-            tree, weights = pack(whole_state(servable, model.fit(servable.training, choice.epochs), choice.picks))
+            model, _ = until_sound(trained, seed, servable.training, check)
+            tree, weights = pack(whole_state(servable, model, choice.picks))
         head |= {"reprolib": version("reprolib"), "sha256": hashlib.sha256(weights).hexdigest(), "state": tree}
         entry = sealed(b"\n".join([json.dumps(head | {"digest": _digest(head)}, allow_nan=False).encode(), weights]))
         write_files(folder, {name: entry})
@@ -142,7 +154,7 @@ def _digest(record: Mapping[str, Any]) -> str:
 
 def _first(folder: Path, saved: list[str], kind: type | None) -> str:
     """The best saved model that is of this class, or with no class one of ours."""
-    order = Folder(folder).manifest().get("by_validation", []) if holds_a_run(folder) else []
+    order = read_manifest(folder).get("by_validation", []) if holds_a_run(folder) else []
     names = [name for name in dict.fromkeys([*order, "recommended", *saved]) if name in saved]
     if names[0] == "recommended" and not kind:
         return names[0]

@@ -12,23 +12,27 @@ import pandas as pd
 from reprolib import registry
 from reprolib.data.csv_output import csv_bytes
 from reprolib.errors import InputError, choices
-from reprolib.metrics.units import mean_of_units
 from reprolib.models.base import Model, name_of_model
 from reprolib.models.recommender import Recommender
 from reprolib.models.user_code import explained, is_ours
 from reprolib.progress import terminal
-from reprolib.storage import model_files
-from reprolib.study import contract, result_files, saved_models
+from reprolib.storage import model_files, user_path
+from reprolib.study import contract, result_files, saved_models, units
 from reprolib.study.answer import answer
+from reprolib.study.blocks import Run, block_of, figures_of
+from reprolib.study.claims import DATA
 from reprolib.study.engine import Engine, Subject
 from reprolib.study.estimator import Estimator, Split
+from reprolib.study.intervals import mean_of_blocks
 from reprolib.study.jobs import Choice, Measure
 from reprolib.study.lineup import Lineup
 from reprolib.study.paper import PUBLISHED_ROLES, Entry, Paper
 from reprolib.study.parallel import Workers
 from reprolib.study.parameters import parse_names
+from reprolib.study.plan import Plan
 from reprolib.study.record import Record
 from reprolib.study.results import Results
+from reprolib.study.resuming import stored_work
 
 RECIPES = ("as-published", "tuned")
 
@@ -57,11 +61,14 @@ class Study:
         if not self.protocols:
             raise InputError(f"The protocol {asked[0]} cannot run: {self.task.why_not(asked[0])}.")
         workers = Workers(given.jobs, None if given.scheduler == "none" else given.scheduler)
+        self.plan = None if given.plan == "none" else Plan.read(user_path(given.plan))
+        self.margins = self.plan.run_of(paper.name, self.task.dataset.name, given.seed).margins if self.plan else {}
         self.engine = Engine(paper, self.task, self.lineup, workers)
         self.folder, self.record = given.folder(paper.name, self.task.dataset.name), Record(self)
         self.results = Results(self.record)
         models = [file for name in self._to_save(self.lineup.selected()) for file in model_files(name)]
         result_files.check_folder(self.folder, [*(f"{name}.csv" for name in paper.tables), *models])
+        self.engine.ledger = stored_work(self.folder, self.record, trusts=given.resume == "trust")
 
     @classmethod
     def from_notebook(cls, paper: Paper | str, namespace: Mapping[str, Any]) -> Self:
@@ -152,12 +159,11 @@ class Study:
         *,
         evaluate: Callable[..., pd.DataFrame] | None = None,
         repeats: int | None = None,
-        revalidate: bool = False,
     ) -> None:
         """Test a model again with one setting changed at a time, as in ``sweep("dae", {"noise": [0, 0.5]})``.
 
-        Nothing is done unless the model has been tested under this protocol and recipe. Each point keeps the model's
-        epochs, unless it is to ``revalidate`` and pick its own. ``evaluate`` replaces the task's measures.
+        Nothing is done unless the model has been tested under this protocol and recipe. A point takes each repeat's
+        settings, and picks its own epochs on validation data. ``evaluate`` replaces the task's measures.
         """
         if protocol in self.task.stepwise:
             raise InputError(
@@ -170,16 +176,9 @@ class Study:
             for name, listed in values.items()
             for value in listed
         }
-        self.engine.tune([subject])
-        measure = Measure(evaluate) if evaluate else None
-        if revalidate:
-            child = replace(subject.entry, inherits=model)
-            subjects = [Subject(protocol, recipe, child.overridden(point), name) for name, point in points.items()]
-            self.engine.test(subjects, measure)
-            return
-        fits = partial(self.engine.fits, subject, measure, repeats=repeats)
-        plan = {subject._replace(setting=name): fits(changes=point) for name, point in points.items()}
-        self.engine.record(self.engine.execute(plan, "sweep"))
+        child = replace(subject.entry, inherits=model)
+        subjects = [Subject(protocol, recipe, child.overridden(point), name) for name, point in points.items()]
+        self.engine.test(subjects, Measure(evaluate) if evaluate else None, repeats)
 
     def inspect(
         self, subject: Subject | None, work: Callable[..., pd.DataFrame] | Measure, part: str = "test"
@@ -187,16 +186,15 @@ class Study:
         """The table that ``work(model, stage)`` makes of the first repeat of a ``tested`` model, or an empty one."""
         if subject is None:
             return pd.DataFrame()
-        fits = self.engine.fits(subject, work if isinstance(work, Measure) else Measure(work), part=part, repeats=1)
-        ((finished,),) = self.engine.execute({subject._replace(setting="inspection"): fits}, "a closer look").values()
-        return finished.table
+        fits = self.engine.fits([subject], work if isinstance(work, Measure) else Measure(work), part=part, repeats=1)
+        return self.engine.execute(fits, "a closer look")[0].table
 
     def verdicts(self) -> pd.DataFrame:
         """Each claim's verdict under each protocol and recipe."""
         return self.results.table("claims").query("comparison == 'all'").reset_index(drop=True)
 
     def fit(self, model: str) -> Recommender:
-        """The model with its tuned settings, refitted on all the data. It recommends in your own ids."""
+        """The model with the first repeat's settings, refitted on all the data. It recommends in your own ids."""
         subject = self._served(model)
         return saved_models.opened(*self._refit(subject), subject.entry.model)
 
@@ -205,13 +203,15 @@ class Study:
         task, goal = self.task, self.task.served_goal if goal is None else goal
         entries = (entry for entry in self.entries if entry.model.goal == goal and not entry.inherits)
         subjects = [Subject(task.served_protocol(self.protocols), "tuned", entry) for entry in entries]
-        tuned = {one: self.engine.tuning[one.label].best for one in subjects if one.label in self.engine.tuning}
+        subjects = [subject for subject in subjects if subject.name() in self.engine.tuning]
         if measure := task.merit_measure():
-            fits = partial(self.engine.fits, measure=measure, part="validation", repeats=1)
-            done = self.engine.execute({one._replace(setting="choice"): fits(one) for one in tuned}, "choosing")
-            merits = {one.entry.name: mean_of_units(fit.table) for one, (fit,) in done.items()}
+            works = self.engine.execute(self.engine.fits(subjects, measure, part="validation", repeats=1), "choosing")
+            figures = [[mean_of_blocks(*work.figures.values())] for work in works]
         else:
-            merits = {one.entry.name: task.merit(best) for one, best in tuned.items()}
+            searches = [[self.engine.tuning.get(one.name()) for one in self.engine.repeats(each)] for each in subjects]
+            shared = min((len(list(filter(None, row))) for row in searches), default=0)
+            figures = [[task.merit(tuned.best) for tuned in row[:shared] if tuned] for row in searches]
+        merits = {subject.entry.name: sum(row) for subject, row in zip(subjects, figures, strict=True)}
         simplest = [headline.baseline for headline in task.headlines]  # which wins a tie
         return sorted(merits, key=lambda name: (-merits[name], name not in simplest))
 
@@ -230,7 +230,7 @@ class Study:
         files = {
             f"{name}.csv": csv_bytes(self.results.table(name)) for name in (*result_files.TABLES, *self.paper.tables)
         }
-        files[result_files.UNITS] = self.engine.units.table(self.task.unit_ids()).to_parquet(index=False)
+        files |= {name: result_files.parquet_bytes(table) for name, table in self._stored_tables().items()}
         for attach in self.attachments:
             files |= attach(self, sentences)
 
@@ -244,6 +244,17 @@ class Study:
         found = {"answer": sentences, "by_validation": ranked, "saved_models": list(served)}
         return result_files.write_run(self.folder, self.results.manifest | found, files, refit)
 
+    def _stored_tables(self) -> dict[str, pd.DataFrame]:
+        engine, earlier = self.engine, self.folder / result_files.UNITS
+        each_unit = units.units_table(
+            engine.units, earlier if engine.ledger.has_stored else None, engine.blocks.metrics()
+        )
+        return {
+            result_files.BLOCKS: engine.blocks.table(),
+            result_files.UNITS: each_unit,
+            result_files.WORK: engine.ledger.table(engine.blocks),
+        }
+
     def _asked_protocols(self) -> list[str]:
         known, names = list(self.paper.task.protocol_needs), parse_names(self.parameters.protocols) or [""]
         if unknown := [name for name in names if name not in ("all", *known)]:
@@ -256,6 +267,13 @@ class Study:
         guard = explained(f"With {self.parameters.settings}, the run failed") if self.lineup.fixed else nullcontext()
         with guard:
             self.engine.test([self._checked(Subject(protocol, recipe, entry)) for entry in entries])
+        for claim in self.paper.claims:
+            if claim.measure and (protocol, recipe) in claim.conditions and claim.needs <= self.task.available():
+                counted = claim.measure(self.task)
+                for repeat in range(self.task.repeats(protocol, recipe)):
+                    self.engine.blocks.add(
+                        Run(protocol, recipe, DATA), repeat, figures_of(counted, block_of(counted["unit"]))
+                    )
 
     def _checked(self, subject: Subject) -> Subject:
         """A model from outside is put through the contract once, before any time is spent on it."""
@@ -280,7 +298,6 @@ class Study:
 
     def _refit(self, subject: Subject) -> tuple[bytes, bytes]:
         about = {"chapter": self.paper.name, "task": self.task.name, "model": subject.entry.name}
-        servable, choice = self.task.servable(subject.protocol), self.engine.choice(subject)
-        return saved_models.refit(
-            about, subject.entry.model, servable, choice, self.task.model_seed(0), self.task.device
-        )
+        task, choice, check = self.task, self.engine.choice(subject), self.engine.check(subject)
+        servable = task.servable(subject.protocol)
+        return saved_models.refit(about, subject.entry.model, servable, choice, check, task.model_seed(0), task.device)

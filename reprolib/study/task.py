@@ -15,6 +15,7 @@ from reprolib.models.recommender import Recommender
 from reprolib.models.state import State
 from reprolib.seeds import derive_seed
 from reprolib.study.dataset import Content, Dataset
+from reprolib.study.failures import Learning
 from reprolib.study.jobs import Choice, Measure, Problem, Validate
 from reprolib.study.parameters import Parameters
 
@@ -50,13 +51,13 @@ class Task(ABC, Generic[Content]):
     real_data: ClassVar[str]  # the parameters that download some
     # What validation picks besides a model's settings, each with its value where nothing has picked it.
     picks: ClassVar[Mapping[str, Any]]
-    tuned_under: ClassVar[Mapping[str, str]] = {}  # protocols that take another's tuned settings
+    # Protocols that take the settings of another, whose search sees none of their test rows.
+    tuned_under: ClassVar[Mapping[str, str]] = {}
     stepwise: ClassVar[Sequence[str]] = ()  # protocols that test at several steps, so that no setting can be swept too
     # A saved model takes the settings of the first of these that ran.
     served_under: ClassVar[Sequence[str]] = ("strict", "paper")
     served_goal: ClassVar[str] = ""
     split_parameters: ClassVar[Sequence[str]] = ()  # the manifest's entries that change the test units
-    resplits: ClassVar[bool] = False  # whether each repeat has a split of its own
     check_every: ClassVar[int] = 1  # epochs between two looks at the validation data
 
     used: Content  # the data, within the caps
@@ -75,7 +76,7 @@ class Task(ABC, Generic[Content]):
 
     @abstractmethod
     def problem(self, protocol: str, part: str, repeat: int = 0) -> Problem:
-        """The side data and the stage that holds out this ``part``: `validation` or `test`."""
+        """The side data and the stage that holds out this ``part``, `validation` or `test`, in one repeat."""
 
     @abstractmethod
     def validation(self, model: type[Model]) -> Validate:
@@ -130,6 +131,10 @@ class Task(ABC, Generic[Content]):
         """How a model is tested. It ``is_alone`` if no other entry reports figures under its name."""
         return Measure(self.evaluation(model, choice.picks, repeat))
 
+    def learning(self, model: type[Model]) -> Learning | None:
+        """How to tell a failed fit of this model, or None where that cannot be told."""
+        return None
+
     def merit(self, best_trial: pd.Series) -> float:
         """The validation figure by which the model to serve is chosen."""
         return best_trial["validation"]
@@ -164,12 +169,14 @@ class Task(ABC, Generic[Content]):
     def model_seed(self, repeat: int) -> int:
         return derive_seed(self.seed, "model", repeat)
 
-    @property
-    def tuning_seed(self) -> int:
-        return derive_seed(self.seed, "tuning")
+    def tuning_seed(self, repeat: int) -> int:
+        return derive_seed(self.seed, "tuning", repeat)
+
+    def split_seed(self, repeat: int) -> int:
+        return derive_seed(self.seed, "split", repeat)
 
     def repeats(self, protocol: str, recipe: str) -> int:
-        return self.budget.side_repeats if protocol == "cold" or recipe == "as-published" else self.budget.repeats
+        return self.budget.side_repeats if recipe == "as-published" else self.budget.repeats
 
     def available(self) -> set[str]:
         """What the data has, of the things that claims, entries and protocols need."""

@@ -1,6 +1,7 @@
 """One Optuna budget for every model."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
@@ -25,6 +26,7 @@ class Search(NamedTuple):
     seed: int
     pinned: Mapping[str, Any] = {}  # settings that every trial has
     fallback: Sequence[Mapping[str, Any]] = ()  # tried as well, if fewer than two fixed settings score above 0
+    defaults: Mapping[str, Any] = {}  # the model's, for what a fixed trial does not name
 
 
 class PinnedTrial:
@@ -65,13 +67,14 @@ def tune(attempt: Attempt, search: Search, epochs: int, key: Any) -> Tuned:
     log: list[dict[str, Any]] = []
     curves, seconds = [], 0.0
     for number in range(search.trials if search.suggest else len(fixed)):
-        trial = study.ask()
         if search.suggest and number >= len(fixed):
+            trial = study.ask()
             settings, prunable = {**search.suggest(PinnedTrial(trial, search.pinned)), **search.pinned}, trial
             if not trial.params and any(settings == earlier["settings"] for earlier in log):  # all are pinned
                 break
         else:  # it may use another optimiser, whose early epochs say nothing of the others'
             settings, prunable = fixed[number], None
+            trial = _told(study, search, {**search.defaults, **settings})
         # Pruning depends on the earlier trials, so they are part of the key.
         trial_key = [key, code, epochs, log, settings]
         curve, spent = cached(trial_key, partial(_run, partial(attempt, settings), prunable))
@@ -87,6 +90,19 @@ def tune(attempt: Attempt, search: Search, epochs: int, key: Any) -> Tuned:
         return tune(attempt, search._replace(fixed=[*search.fixed, *search.fallback], fallback=()), epochs, key)
     winner = int(table["validation"].idxmax())
     return Tuned(log[winner]["settings"], curves[winner], table, seconds)
+
+
+def _told(study: optuna.Study, search: Search, settings: Mapping[str, Any]) -> optuna.Trial:
+    """A trial that has those of the fixed settings that lie in the search's ranges, so the sampler learns from it."""
+    probe, ranges = optuna.create_study(sampler=optuna.samplers.RandomSampler(0)).ask(), {}
+    if search.suggest:
+        search.suggest(PinnedTrial(probe, search.pinned))
+    for name, span in probe.distributions.items():
+        with suppress(KeyError, TypeError, ValueError):  # it has no such setting, or one outside the range
+            optuna.trial.create_trial(params={name: settings[name]}, distributions={name: span}, value=0)
+            ranges[name] = span
+    study.enqueue_trial({name: settings[name] for name in ranges})
+    return study.ask(ranges)
 
 
 def _new_study(epochs: int, seed: int) -> optuna.Study:

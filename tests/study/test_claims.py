@@ -8,7 +8,7 @@ import pytest
 from reprolib.study.claims import ALPHA, Arm, Claim, Comparison, Finding, findings, joint_verdict, judge, judge_across
 from reprolib.study.intervals import Estimate, paired_difference
 from reprolib.study.results import Results
-from reprolib.study.units import Run, Units
+from reprolib.study.blocks import Run, Units
 
 
 def finding(mean, **claimed):

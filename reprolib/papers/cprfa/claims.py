@@ -1,25 +1,26 @@
 """The paper's eight claims, and how runs on several catalogues decide them together."""
 
-from collections.abc import Mapping
+import math
 from typing import Any
 
-import pandas as pd
-
+from reprolib.metrics import chance_of
+from reprolib.papers.cprfa.experiments import THINNED
 from reprolib.study import across
-from reprolib.study.claims import Arm, Claim, Comparison, Finding, claims_table, judge
+from reprolib.study.blocks import Run
+from reprolib.study.claims import Arm, Claim, Comparison, Condition
+from reprolib.study.findings import MARGIN_SHARE, Finding, findings
 from reprolib.study.intervals import weighted_sum
-from reprolib.study.results import Results
-from reprolib.study.units import Run
 from reprolib.tasks.links.products import BOTH
 
-SEVERAL = frozenset({"several Amazon categories with the same kinds of features"})
+SEVERAL = frozenset({"several Amazon categories"})
 AMAZON = ("clothing", "cell_phones", "electronics", "movies", "music")
 CPRFA = Arm("cprfa")
 
 
 def _beats_baselines(metric: str, over_encore: float) -> tuple[Comparison, ...]:
     def over(name: str, **details: Any) -> Comparison:
-        return Comparison(f"{metric} over {name}", metric, CPRFA, Arm(name), **details)
+        chance = None if chance_of(metric) else Arm("random")
+        return Comparison(f"{metric} over {name}", metric, CPRFA, Arm(name), chance=chance, **details)
 
     return (
         *(over(name) for name in ("wnn", "lmt", "monomer", "bilstm")),
@@ -55,13 +56,27 @@ CLAIMS = (
         of_data=True,
     ),
     Claim(
-        "C7", "Music has a lower accuracy than Clothing and Electronics", needs=SEVERAL, of_data=True, our_reading=True
+        "C7",
+        "Music has a lower accuracy than Clothing and Electronics",
+        (
+            Comparison(
+                "acc over that with links as sparse as Music's",
+                "acc",
+                CPRFA,
+                Arm("cprfa", THINNED),
+                part="sparse links are a cause",
+            ),
+            # No single run can make this one. `gather` does, from the runs on several categories.
+            Comparison("acc over Music", "acc", CPRFA, 0.0, part="other categories", requires=SEVERAL),
+        ),
+        of_data=True,
+        our_reading=True,
     ),
     Claim(
         "C8",
         "Training as described converges within 30 epochs",
         (
-            Comparison("30 more epochs gain under 0.005", "validation-acc", AT_60, AT_30, -float("inf"), 0.005),
+            Comparison("30 more epochs gain under 0.005", "validation-acc", AT_60, AT_30, -math.inf, 0.005, margin=0),
             Comparison("above chance after 30 epochs", "validation-acc", AT_30, 0.5),
         ),
         conditions=(("paper", "as-published"),),
@@ -76,52 +91,41 @@ BETWEEN_CATEGORIES = {
 }
 
 
-def judge_runs(runs: Mapping[str, Results]) -> pd.DataFrame:
-    """Verdicts across catalogues. Amazon's decide every claim that they can; stand-ins only those that need images."""
-    counted, rows = across.counted(runs), []
-    for claim in CLAIMS:
-        for condition in claim.conditions:
-            if claim.id in BETWEEN_CATEGORIES:
-                found, deciding = _between_categories(claim, counted, *condition)
-                rows += across.labelled(judge(found, len(CLAIMS)), condition, deciding)
-            else:
-                deciding = {name: run for name, run in counted.items() if _decides(run.manifest, claim)}
-                with_what = "with both images and text" if claim.needs == BOTH else "from Amazon"
-                missing = f"There is no standard or full run on real data {with_what}."
-                rows += across.verdicts(claim, condition, deciding, len(CLAIMS), missing)
-    with_images = {name for name, run in counted.items() if "image" in run.manifest["data"]["has"]}
-    for row in rows:
-        if row["dataset"] and with_images.isdisjoint(row["dataset"].split("+")):
-            row["note"] += " Text only: these copies have no images."
-    return claims_table(rows)
+def gather(claim: Claim, under: Condition, runs: across.Runs) -> across.Evidence:
+    """Amazon's catalogues decide every claim that they can, and stand-ins only those that need images."""
+    if claim.id in BETWEEN_CATEGORIES:
+        evidence = _between_categories(claim, under, runs)
+    else:
+        needs_images = claim.needs == BOTH
+        deciding = {name: run for name, run in runs.items() if needs_images or run.manifest["evidence"] != "stand-in"}
+        with_what = "with both images and text" if needs_images else "from Amazon"
+        evidence = across.from_each(
+            claim, under, deciding, f"There is no standard or full run on real data {with_what}."
+        )
+    has_images = any("image" in run.scope["has"] for run in evidence.runs.values())
+    return evidence._replace(remark="" if has_images else "Text only: these copies have no images.")
 
 
-def _decides(manifest: Mapping[str, Any], claim: Claim) -> bool:
-    return claim.needs <= set(manifest["data"]["has"]) and (manifest["evidence"] != "stand-in" or claim.needs == BOTH)
-
-
-def _between_categories(
-    claim: Claim, runs: Mapping[str, Results], protocol: str, recipe: str
-) -> tuple[list[Finding], dict[str, Results]]:
+def _between_categories(claim: Claim, under: Condition, runs: across.Runs) -> across.Evidence:
+    """Each ordering of two categories is a part. The whole needs them all, with the same kinds of features."""
     orderings = BETWEEN_CATEGORIES[claim.id]
-    needed = [name for name in AMAZON if any(name in ordering for ordering in orderings)]
     # Of two runs on one category, the one with more kinds of features is nearer to the paper's.
-    by_features = sorted(runs.values(), key=lambda run: len(run.manifest["data"]["has"]))
+    by_features = sorted(runs.values(), key=lambda run: len(run.scope["has"]))
+    needed = {name for _, *names in orderings for name in names}
     present = {name: run for run in by_features if (name := run.manifest["dataset"]) in needed}
-    faults = []
-    if absent := [name for name in needed if name not in present]:
-        faults.append(f"There is no run on {' or '.join(absent)}.")
-    if len({frozenset(run.manifest["data"]["has"]) for run in present.values()}) > 1:
-        faults.append("The categories do not have the same kinds of features.")
-    if faults:
-        return [Finding(claim.id, missing=" ".join(faults))], {}
-
     found = []
     for metric, high, low in orderings:
-        levels = [
-            level for name in (high, low) if (level := present[name].estimate(Run(protocol, recipe, "cprfa"), metric))
-        ]
-        if len(levels) < 2:
-            return [Finding(claim.id, missing=f"The run on {high} or on {low} lacks cprfa under {protocol}.")], {}
-        found.append(Finding(claim.id, f"{metric} on {high} over {low}", weighted_sum(levels, [1, -1])))
-    return found, present
+        name = f"{metric} on {high} over {low}"
+        levels = {one: present[one].estimate(Run(*under, "cprfa"), metric) for one in (high, low) if one in present}
+        if (first := levels.get(high)) and (second := levels.get(low)):
+            margin = MARGIN_SHARE * abs(second.mean - chance_of(metric))
+            found.append(Finding(claim.id, name, weighted_sum([first, second], [1, -1]), part=name, margin=margin))
+        else:
+            absent = " or ".join(one for one in (high, low) if not levels.get(one))
+            found.append(Finding(claim.id, part=name, missing=f"There is no run of cprfa on {absent}."))
+    if claim.comparisons and "clothing" in present:
+        cause = [one for one in findings(claim, present["clothing"], under) if one.part == claim.comparisons[0].part]
+        found += across.on("clothing", cause)
+    if len({frozenset(run.scope["has"]) for run in present.values()}) > 1:
+        found.append(Finding(claim.id, missing="The categories do not have the same kinds of features."))
+    return across.Evidence(found, present)

@@ -1,4 +1,4 @@
-"""What is done with CPRFA besides the comparison: watching it converge, and looking at its attention and lists."""
+"""What is done with CPRFA besides the comparison: watching it converge, thinning its links, and looking inside."""
 
 from functools import partial
 
@@ -8,6 +8,7 @@ import pandas as pd
 from reprolib.metrics import binary
 from reprolib.papers.cprfa.model import Cprfa
 from reprolib.seeds import generator
+from reprolib.study.claims import CONDITIONS
 from reprolib.study.jobs import Measure
 from reprolib.study.study import Study
 from reprolib.tasks.links.evaluation import by_query, score_catalogue
@@ -15,6 +16,8 @@ from reprolib.tasks.links.model import LinkModel
 from reprolib.tasks.links.splits import Stage
 
 PAPER_EPOCHS = 30
+MUSIC_DENSITY = 6.2  # links for each product: 45,706 among 7,419 in our copy of Amazon's Digital Music
+THINNED = f"links_per_product={MUSIC_DENSITY}"
 SHOWN_PAIRS, SHOWN_QUERIES, SHOWN_RANKS = 40, 3, 5
 
 
@@ -22,9 +25,14 @@ def convergence(study: Study) -> None:
     """Train CPRFA as published for twice the paper's epochs, watching its validation accuracy."""
     if subject := study.tested("cprfa", "paper", "as-published"):
         measure = Measure(partial(follow_training, epochs=2 * PAPER_EPOCHS, every=5), trains=True)
-        plan = {subject._replace(setting="epochs"): study.engine.fits(subject, measure, part="validation")}
-        (repeats,) = study.engine.execute(plan, "convergence").values()
-        study.engine.record({subject: repeats})  # each row names its own epoch
+        fits = study.engine.fits([subject], measure, part="validation", repeats=study.task.budget.repeats)
+        study.engine.measure(fits, "convergence")  # each row names its own epoch
+
+
+def thinning(study: Study) -> None:
+    """The paper blames Music's sparse links, so CPRFA is trained on Clothing's again, thinned to that density."""
+    for condition in CONDITIONS if study.task.dataset.name in ("clothing", "demo") else ():
+        study.sweep("cprfa", {"links_per_product": [MUSIC_DENSITY]}, *condition)
 
 
 def follow_training(model: LinkModel, stage: Stage, epochs: int, every: int) -> pd.DataFrame:

@@ -64,7 +64,7 @@ PAPER = Paper(
     claims=claims.CLAIMS,
     recipe=recipe,
     limits=LIMITS,
-    experiments=(experiments.convergence,),
+    experiments=(experiments.convergence, experiments.thinning),
     tables={"examples": experiments.examples, "attention": experiments.attention},
-    judge_runs=claims.judge_runs,
+    gather=claims.gather,
 )

@@ -1,21 +1,18 @@
 """The paper's four claims."""
 
 import math
-from collections.abc import Mapping
-
-import pandas as pd
+from typing import Any
 
 from reprolib.study import across
-from reprolib.study.claims import Arm, Claim, Comparison
-from reprolib.study.results import Results
+from reprolib.study.claims import Arm, Claim, Comparison, Condition
 from reprolib.tasks.ratings.evaluation import CUTOFFS, ITERATIONS
 from reprolib.tasks.ratings.task import ANY_SIDE, SIDE
 
 BASELINES = ("user-knn", "item-knn", "svd", "ae")
 
 
-def _lower(name: str, metric: str, first: Arm, second: Arm, slice_name: str = "", *needs: str) -> Comparison:
-    return Comparison(name, metric, first, second, -math.inf, 0.0, needs=frozenset(needs), slice=slice_name)
+def _lower(name: str, metric: str, first: Arm, second: Arm, **details: Any) -> Comparison:
+    return Comparison(name, metric, first, second, -math.inf, 0.0, chance=Arm("bias"), **details)
 
 
 def _after(model: str, iterations: int) -> Arm:
@@ -28,7 +25,13 @@ CLAIMS = (
         "D1",
         "It has the lowest RMSE of the five methods, from 10 to 50 iterations",
         tuple(
-            _lower(f"rmse below {name} at {count} iterations", "rmse", _after("dae", count), _after(name, count))
+            _lower(
+                f"rmse below {name} at {count} iterations",
+                "rmse",
+                _after("dae", count),
+                _after(name, count),
+                part=f"{count} iterations",
+            )
             for name in BASELINES
             for count in ITERATIONS
         ),
@@ -38,7 +41,12 @@ CLAIMS = (
         "It has the highest recall of the five at every K",
         tuple(
             Comparison(
-                f"recall@{k} over {name}", f"recall@{k}", Arm("dae"), Arm(name), needs=frozenset({f"over {k} items"})
+                f"recall@{k} over {name}",
+                f"recall@{k}",
+                Arm("dae"),
+                Arm(name),
+                needs=frozenset({f"over {k} items"}),
+                part=f"K = {k}",
             )
             for name in BASELINES
             for k in CUTOFFS
@@ -48,7 +56,8 @@ CLAIMS = (
         "D3",
         "Adding noise lowers the error",
         tuple(
-            _lower(f"{metric} below dae-no-noise", metric, Arm("dae"), Arm("dae-no-noise"))
+            # The paper claims only the lower error of reconstruction.
+            _lower(f"{metric} below dae-no-noise", metric, Arm("dae"), Arm("dae-no-noise"), decides=metric != "rmse")
             for metric in ("rmse", "reconstruction-rmse")
         ),
         our_reading=True,
@@ -63,8 +72,9 @@ CLAIMS = (
                 "rmse",
                 Arm("dae", "revealed=0"),
                 Arm("dae-no-side", "revealed=0"),
-                group,
-                features,
+                slice=group,
+                needs=frozenset({features}),
+                part=f"{group.replace('-', ' ')}s",
             )
             for group, features in SIDE.items()
         ),
@@ -75,7 +85,7 @@ CLAIMS = (
 )
 
 
-def judge_runs(runs: Mapping[str, Results]) -> pd.DataFrame:
+def gather(claim: Claim, under: Condition, runs: across.Runs) -> across.Evidence:
     """The paper's own data decides every claim. Other sets are shown beside it."""
-    missing = "There is no standard or full run on MovieLens 1M."
-    return across.judge_runs(CLAIMS, runs, lambda _, manifest: manifest["evidence"] != "stand-in", lambda _: missing)
+    deciding = {name: run for name, run in runs.items() if run.manifest["evidence"] != "stand-in"}
+    return across.from_each(claim, under, deciding, "There is no standard or full run on MovieLens 1M that tests it.")

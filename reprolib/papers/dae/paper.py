@@ -42,5 +42,5 @@ PAPER = Paper(
     claims=claims.CLAIMS,
     recipe=recipe,
     experiments=(experiments.sweep_unrated, experiments.sweep_noise),
-    judge_runs=claims.judge_runs,
+    gather=claims.gather,
 )

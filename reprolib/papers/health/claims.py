@@ -1,26 +1,25 @@
 """The paper's nine claims, and which data may decide each."""
 
 import math
-from collections.abc import Mapping
-
-import pandas as pd
+from typing import Any
 
 from reprolib.papers.health.experiments import SWEEPS
 from reprolib.study import across
-from reprolib.study.claims import Arm, Claim, Comparison
-from reprolib.study.results import Results
-from reprolib.tasks.adoptions.evaluation import DIVERSITY
-from reprolib.tasks.adoptions.success import MEASURED, TRUE_GAIN
+from reprolib.study.claims import Arm, Claim, Comparison, Condition
+from reprolib.study.findings import Finding, findings
+from reprolib.study.intervals import weighted_sum
+from reprolib.tasks.adoptions.evaluation import DIVERSITY, RECALL_AT_THRESHOLD
+from reprolib.tasks.adoptions.success import MEASURED, OVERSTATED, TRUE_GAIN
 from reprolib.tasks.adoptions.task import ADOPTION, HISTORIES, OUTCOMES, UNBIASED, VARIETY
 
 PAPER_GAIN = 0.5426 - 0.4392
-NO_GAIN = PAPER_GAIN / 2  # the paper calls the others' rates "close to" 43.92% and gives no margin
+MARGIN = PAPER_GAIN / 2  # of every success rate, since a random choice is its level of chance
 BASELINES = ("wdl", "deepfm", "nfm", "dcn", "fibinet")
 RIVALS = (*BASELINES, "health-no-efficacy")
 
 
-def _over(first: str, second: str, metric: str = "auc") -> Comparison:
-    return Comparison(f"{metric} of {first} over {second}", metric, Arm(first), Arm(second))
+def _over(first: str, second: str, metric: str = "auc", **details: Any) -> Comparison:
+    return Comparison(f"{metric} of {first} over {second}", metric, Arm(first), Arm(second), **details)
 
 
 def _within(first: str, second: str, metric: str = "auc") -> Comparison:
@@ -41,7 +40,8 @@ CLAIMS = (
     Claim(
         "H3",
         "The efficacy tower raises AUC a little, and lowers recall",
-        (_over("health", "health-no-efficacy"), _over("health-no-efficacy", "health", "recall")),
+        # §5.3 contradicts itself on recall.
+        (_over("health", "health-no-efficacy"), _over("health-no-efficacy", "health", "recall", decides=False)),
         _needs(OUTCOMES),
     ),
     Claim("H4", "Removing SENet hurts", (_over("health", "health-no-senet"),), _needs()),
@@ -49,26 +49,30 @@ CLAIMS = (
         "H5",
         "Removing history attention hurts, and removing both hurts most",
         (
-            _over("health", "health-no-attention"),
-            _over("health-no-senet", "health-no-both"),
-            _over("health-no-attention", "health-no-both"),
+            _over("health", "health-no-attention", part="without attention"),
+            _over("health-no-senet", "health-no-both", part="without both"),
+            _over("health-no-attention", "health-no-both", part="without both"),
         ),
         _needs(HISTORIES),
     ),
     Claim(
         "H6",
         "It beats all five baselines in AUC and recall",
-        tuple(_over("health", name, metric) for metric in ("auc", "recall") for name in BASELINES),
+        (
+            *(_over("health", name, part="AUC") for name in BASELINES),
+            *(_over("health", name, RECALL_AT_THRESHOLD, part="recall") for name in BASELINES),
+            # At a chance of 0.5, recall measures calibration more than order.
+            *(_over("health", name, "recall", part="recall", decides=False) for name in BASELINES),
+        ),
         _needs(),
     ),
-    # §5.4 puts the two middle layers between the first and the last, and does not rank them.
+    # §5.4's strongest statement decides: the last layer separates better than the others.
     Claim(
         "H7",
         "The classes separate more, layer by layer",
         tuple(
-            _within(f"layer={later}", f"layer={earlier}", "probe-auc")
-            for middle in ("needs", "interest")
-            for later, earlier in ((middle, "embeddings"), ("decision", middle))
+            _within("layer=decision", f"layer={earlier}", "probe-auc")
+            for earlier in ("embeddings", "needs", "interest")
         ),
         _needs(),
         our_reading=True,
@@ -77,11 +81,33 @@ CLAIMS = (
         "H8",
         "Its recommendations raise the success rate, and those of the baselines and of health-no-efficacy do not",
         (
-            Comparison("success of health over a random choice", TRUE_GAIN, Arm("health"), 0.0, paper_value=PAPER_GAIN),
-            *(Comparison(f"success of health over {name}", MEASURED, Arm("health"), Arm(name)) for name in RIVALS),
+            Comparison(
+                "success of health over a random choice",
+                TRUE_GAIN,
+                Arm("health"),
+                0.0,
+                paper_value=PAPER_GAIN,
+                part="over a random choice",
+            ),
             *(
-                Comparison(f"gain of {name} under half the paper's", TRUE_GAIN, Arm(name), 0.0, -math.inf, NO_GAIN)
+                Comparison(
+                    f"success of health over {name}",
+                    MEASURED,
+                    Arm("health"),
+                    Arm(name),
+                    part="over the baselines",
+                    margin=MARGIN,
+                )
                 for name in RIVALS
+            ),
+            Comparison(
+                "self-graded minus measured success",
+                OVERSTATED,
+                Arm("health"),
+                0.0,
+                above=-MARGIN,
+                below=MARGIN,
+                part="its own estimate",
             ),
         ),
         frozenset({OUTCOMES, UNBIASED}),
@@ -94,18 +120,32 @@ CLAIMS = (
         our_reading=True,
     ),
 )
+TRIALS = ("vaccine-nudges", "mindfulness", "stroke-trial")
 DECIDED_BY = {
-    "ml-1m": {"H1", "H2", "H3", "H4", "H5", "H6", "H7", "H9"},
+    "nootroflix": {"H1", "H2", "H3", "H4", "H5", "H6", "H7", "H9"},
     "oulad": {"H1", "H2", "H3", "H4", "H6", "H7"},
-    "coat": {"H8"},
+    **{name: {"H8"} for name in (*TRIALS, "coat")},
 }
+POOLED = "the three trials"
 
 
-def judge_runs(runs: Mapping[str, Results]) -> pd.DataFrame:
-    """The simulator is no real data, so it is shown beside these verdicts and decides none."""
-    return across.judge_runs(
-        CLAIMS,
-        runs,
-        lambda claim, manifest: claim.id in DECIDED_BY.get(manifest["dataset"], ()),
-        lambda claim: f"There is no standard or full run on data with {' and '.join(sorted(claim.needs))}.",
-    )
+def gather(claim: Claim, under: Condition, runs: across.Runs) -> across.Evidence:
+    """MovieLens and the simulator are shown beside these verdicts, and decide none. The trials also count pooled."""
+    deciding = {name: run for name, run in runs.items() if claim.id in DECIDED_BY.get(run.manifest["dataset"], ())}
+    missing = f"No run under {', '.join(under)} has real data with {' and '.join(sorted(claim.needs))}."
+    evidence = across.from_each(claim, under, deciding, missing)
+    trials = [run for run in evidence.runs.values() if run.manifest["dataset"] in TRIALS]
+    each = [findings(claim, run, under) for run in trials]
+    if len(trials) < len(TRIALS) or any(finding.missing for found in each for finding in found):
+        return evidence
+    people = [run.manifest["data"]["used"]["users"] for run in trials]
+    return evidence._replace(found=[*evidence.found, *across.on(POOLED, pooled(each, people))])
+
+
+def pooled(each: list[list[Finding]], people: list[int]) -> list[Finding]:
+    """The same comparisons in several trials, each as its mean over all their people."""
+    shares = [count / sum(people) for count in people]
+    return [
+        same[0]._replace(gap=weighted_sum([finding.gap for finding in same], shares), reference=math.nan)
+        for same in zip(*each, strict=True)
+    ]

@@ -12,6 +12,13 @@ from reprolib.tasks.adoptions import success
 from reprolib.tasks.adoptions.simulator import Dials
 
 RATES = {success.SELF_GRADED: "self-graded", success.MEASURED: "measured", success.RANDOM: "random choice"}
+ON_TRIALS = RATES | {success.BEST_ARM: "best arm in training"}
+AGAINST_TRUTH = {
+    success.MEASURED: "measured success",
+    success.KNOWN: "true success",
+    success.TRUE_PERSONAL: "measured personal gain",
+    success.KNOWN_PERSONAL: "true personal gain",
+}
 GAINS = {
     success.CLAIMED_GAIN: "claimed gain",
     success.TRUE_GAIN: "true gain",
@@ -21,8 +28,8 @@ GAINS = {
 
 
 def three_rates(intervals: pd.DataFrame, panel: str) -> Figure | HTML:
-    """Each model's three rates, with a panel for each value of that column."""
-    rows = pd.concat(intervals[intervals["metric"] == metric].assign(rate=name) for metric, name in RATES.items())
+    """Each model's three rates, and a trial's best arm, with a panel for each value of that column."""
+    rows = pd.concat(intervals[intervals["metric"] == metric].assign(rate=name) for metric, name in ON_TRIALS.items())
     return plots.dots(rows.assign(title="success rate, " + rows[panel]), "rate", "title")
 
 
@@ -45,8 +52,17 @@ def along_dial(results: Results, dial: str) -> Figure | HTML:
 
 def gains(results: Results, setting: str, uncapped: bool = False) -> Table:
     """The gains in points of success, in one of the simulator's two fixed settings."""
-    label = simulations.label(simulations.SETTINGS[setting], uncapped)
+    label = simulations.label(simulations.SETTINGS[setting], *([simulations.ALL_USERS] if uncapped else []))
     rows = results.select(setting=label, metric=GAINS, model=[*results.roles, *simulations.REFERENCES])
     rows[["mean", "low", "high"]] *= 100
     table = tables.side_by_side(rows, "metric", list(GAINS), "+.1f").rename(columns=GAINS)
     return Table(table.assign(community=setting)[["community", *table]])
+
+
+def simulated_trials(results: Results) -> Table:
+    """What a trial measures of each model's picks beside the truth, in points, in the two fixed settings."""
+    settings = {simulations.label(dials, simulations.IN_TRIAL): name for name, dials in simulations.SETTINGS.items()}
+    rows = results.select(setting=settings, metric=AGAINST_TRUTH)
+    rows[["mean", "low", "high"]] *= 100
+    rows["model"] = rows["model"] + ", with " + rows["setting"].map(settings).astype(str)
+    return Table(tables.side_by_side(rows, "metric", list(AGAINST_TRUTH), ".1f").rename(columns=AGAINST_TRUTH))

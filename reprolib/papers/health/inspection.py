@@ -1,5 +1,7 @@
 """Looking inside a trained model: its layers, its attention and its calibration."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 import torch
@@ -13,9 +15,9 @@ from reprolib.metrics.units import by_unit
 from reprolib.papers.health.model import Health, HealthNetwork, Layers
 from reprolib.tasks.adoptions.evaluation import auc_by_user
 from reprolib.tasks.adoptions.model import AdoptionModel, Pairs
-from reprolib.tasks.adoptions.splits import Stage
+from reprolib.tasks.adoptions.stages import Stage
 
-PROBED_ROWS, MAPPED_ROWS, SHOWN_HISTORY, BINS = 8_000, 800, 12, 8
+PROBED_ROWS, MAPPED_ROWS, SHOWN_CANDIDATES, BINS = 8_000, 800, 3, 8
 
 
 def layer_outputs(model: Health, pairs: Pairs, name: str) -> np.ndarray:
@@ -43,19 +45,16 @@ def layer_maps(model: Health, stage: Stage) -> pd.DataFrame:
     )
 
 
-def attention_weights(model: Health, stage: Stage) -> pd.DataFrame:
-    """The first held-out adopter with the longest history: its weights against their choice and two other items."""
-    network, (pairs, adopted, _) = _network(model), stage.held
-    if network.attention is None:
+def attention_weights(model: Health, stage: Stage, items: Sequence[int]) -> pd.DataFrame:
+    """The weights of a made-up history of these items, against each of the first three as the candidate."""
+    network, past, candidates = _network(model), np.array(items[SHOWN_CANDIDATES:]), list(items[:SHOWN_CANDIDATES])
+    if network.attention is None or not len(past):
         return pd.DataFrame()
-    row = np.argmax(adopted * (1 + (pairs.history >= 0).sum(axis=1).clip(max=SHOWN_HISTORY)))
-    past = pairs.history[row][pairs.history[row] >= 0][:SHOWN_HISTORY]
-    candidates = pd.unique(np.append(pairs.item[row], pairs.item[adopted == 0]))[:3]
     vectors, mask = network.embed.past(torch.tensor(np.tile(past, (len(candidates), 1)), device=model.device).long())
     asked = network.embed(torch.tensor(stage.fields.item_codes[candidates, -1], device=model.device))
     weights = network.attention.weights(vectors, mask, asked).detach().cpu().numpy()
-    table = {"candidate": np.repeat(candidates, len(past)), "past": np.tile(past, len(candidates))}
-    return pd.DataFrame(table | {"step": np.tile(np.arange(len(past)), len(candidates)), "weight": weights.ravel()})
+    pairs = {"candidate": np.repeat(candidates, len(past)), "past": np.tile(past, len(candidates))}
+    return pd.DataFrame(pairs | {"weight": weights.ravel()})
 
 
 def calibration(model: AdoptionModel, stage: Stage) -> pd.DataFrame:

@@ -2,17 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from reprolib.data.adoptions import OFFERED_IN
+from reprolib.data.adoptions import OFFERED_IN, AdoptionSet
 from reprolib.data.attributes import ZIP_COLUMNS, as_numbers, regions, years
 
 MIN_ROWS = 5  # a rarer value shares the code of what is unseen or missing, which is thereby trained
 MAX_LEVELS, BINS = 25, 10  # a numeric column with more levels is cut into quantiles
 LISTED = 3  # values read from a cell such as Action|Comedy
+RATE_BINS = 10  # of a user's share of successes
 MAX_FIELDS = 60  # FiBiNET's size grows with their square
 
 
@@ -34,7 +35,7 @@ class Field(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Fields:
-    """A row's codes are the user's attributes, the last outcome, the participants, the item's attributes and its id."""
+    """A row's codes are the user's attributes and past, the participants, and the item's attributes and id."""
 
     user: list[Field]
     item: list[Field]
@@ -44,10 +45,12 @@ class Fields:
     last_outcome: int | None
     participants: int | None
     n_codes: int
+    # Where it has none, the first code of two others: the user's share of successes, and how much else they adopted.
+    record: int | None = None
 
     @property
     def n_user_fields(self) -> int:
-        return len(self.user) + (self.last_outcome is not None)
+        return len(self.user) + (self.last_outcome is not None) + 2 * (self.record is not None)
 
     @property
     def n_fields(self) -> int:
@@ -62,8 +65,13 @@ class Fields:
         """The attributes' fields by their column in a row's codes."""
         return dict(enumerate(self.user)) | dict(enumerate(self.item, self.n_fields - len(self.item)))
 
-    def codes(self, user: np.ndarray, item: np.ndarray, last_outcome: np.ndarray, joined: np.ndarray) -> np.ndarray:
+    def codes(
+        self, user: np.ndarray, item: np.ndarray, last_outcome: np.ndarray, joined: np.ndarray, record: Any = None
+    ) -> np.ndarray:
+        """``record`` has a row of ``records_of`` for each pair."""
         columns = [self.user_codes[user]]
+        if self.record is not None:
+            columns += [self.record + rate_class(record), self.record + RATE_BINS + _size_class(record[:, 0])]
         if self.last_outcome is not None:
             columns.append(self.last_outcome + np.nan_to_num(last_outcome + 1).astype(int))
         if self.participants is not None:
@@ -71,21 +79,36 @@ class Fields:
         return np.column_stack([*columns, self.item_codes[item]])
 
 
-def learn_fields(
-    tables: Sequence[pd.DataFrame], rows: pd.DataFrame, remembered: np.ndarray, timed: bool, outcomes: bool
-) -> Fields:
+def records_of(outcomes: Any, owner: Any, n_owners: int) -> np.ndarray:
+    """For each owner, the number of adoptions, of known outcomes and of successes."""
+    outcomes = np.asarray(outcomes, float)
+    counts = (None, np.isfinite(outcomes), outcomes == 1)
+    return np.column_stack([np.bincount(owner, weights, n_owners) for weights in counts])
+
+
+def rate_class(record: np.ndarray) -> np.ndarray:
+    """The bin of the share of successes, which few outcomes draw toward a half."""
+    return (RATE_BINS * (record[:, 2] + 1) / (record[:, 1] + 2)).astype(int)
+
+
+def learn_fields(data: AdoptionSet, rows: pd.DataFrame, remembered: np.ndarray, has_outcomes: bool) -> Fields:
     """``rows`` are the training rows' users and items, and ``remembered`` the items in their histories."""
-    users, items = (attributes(table) for table in tables)
-    # With times a user has one positive row, so their id could only be memorised.
-    user_fields = _learn(users.drop(columns=["user_id"] * timed).take(rows["user"]), 0)
+    users, items = attributes(data.users), attributes(data.items)
+    if data.assigned is None:  # elsewhere a user has few positive rows, or is new at the test
+        users = users.drop(columns="user_id")
+    user_fields = _learn(users.take(rows["user"]), 0)
     item_fields = _learn(items.drop(columns="item_id").take(rows["item"]), user_fields[-1].end if user_fields else 0)
     end = max((field.end for field in user_fields + item_fields), default=0)
     common = _common(items["item_id"].take(np.concatenate([rows["item"], remembered])))
     item_fields.append(Field("item_id", 0, None, common, end))
     end = item_fields[-1].end
     codes = encode(user_fields, users), encode(item_fields, items)
-    changing = end if timed and outcomes else None, end + 3 if timed else None
-    return Fields(user_fields, item_fields, *codes, *changing, end + 3 + _size_class(np.inf) + 1)
+    n_sizes = int(_size_class(np.inf)) + 1
+    if data.is_timed:
+        return Fields(user_fields, item_fields, *codes, end if has_outcomes else None, end + 3, end + 3 + n_sizes)
+    if data.is_trial or data.assigned is not None:
+        return Fields(user_fields, item_fields, *codes, None, None, end)
+    return Fields(user_fields, item_fields, *codes, None, None, end + RATE_BINS + n_sizes, record=end)
 
 
 def attributes(table: pd.DataFrame) -> pd.DataFrame:

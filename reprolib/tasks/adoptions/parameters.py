@@ -9,13 +9,13 @@ from reprolib.tasks.adoptions.simulator import Dials
 
 
 class Limits(NamedTuple):
-    users: int | None  # whose latest adoption makes rows
+    users: int | None  # positive rows, of which a user has one under `paper`
     epochs: int  # of a tuned model
 
 
 LIMITS: dict[Profile, Limits] = {
     "quick": Limits(1_200, 8),
-    "standard": Limits(6_500, 16),
+    "standard": Limits(30_000, 24),
     "full": Limits(None, 40),
 }
 
@@ -30,4 +30,8 @@ class AdoptionParameters(Parameters):
         return Dials(self.personal_effect, self.self_selection)
 
     def profile_for(self, evidence: str) -> Profile:
-        return "standard" if (self.profile, self.data) == ("auto", "simulated") else super().profile_for(evidence)
+        return (
+            "standard"
+            if self.profile == "auto" and self.data.startswith("simulated")
+            else super().profile_for(evidence)
+        )

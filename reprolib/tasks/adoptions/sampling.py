@@ -1,5 +1,7 @@
 """Which adoptions become positive rows, and which items they are set against."""
 
+from typing import Any, Literal
+
 import numpy as np
 import pandas as pd
 from scipy import sparse
@@ -7,6 +9,10 @@ from scipy import sparse
 from reprolib.data.adoptions import OFFERED_IN, AdoptionSet
 
 NEGATIVES = 3
+Popular = Literal["ever", "lately"]
+# An item's popularity lately is its count in this share of the log. Longer, and its age would give a negative away.
+RECENT_SHARE, FEWEST_RECENT = 0.01, 500
+UNSEEN_WEIGHT = 0.01  # of an item that has no adoption in that span
 
 
 class Offers:
@@ -18,8 +24,8 @@ class Offers:
         self.items_of_term = pd.Series(self.term).groupby(self.term).indices
         # Without a term, an item is known to be on offer only once someone has adopted it.
         first = adoptions.groupby("item")["time"].min().reindex(terms.index).to_numpy()
-        self.since = np.where((terms != "") | (data.trial is not None), -np.inf, first)
-        self.met = pairs_in(pd.concat([data.adoptions, data.trial]), data)
+        self.since = np.where((terms != "") | (not data.is_timed), -np.inf, first)
+        self.met = pairs_in(pd.concat([data.adoptions, data.assigned]), data)
         self.log = adoptions.sort_values("time", kind="stable")
 
     def draw(
@@ -28,15 +34,19 @@ class Offers:
         count: int,
         rng: np.random.Generator,
         then_open: bool,
-        by_popularity: bool = False,
+        popular: Popular | None = None,
     ) -> pd.DataFrame:
         """Up to ``count`` items for each positive, with its `group`, `user` and `time`. The user never met them."""
         positives = positives.sort_values("time", kind="stable")
         ends, logged = np.searchsorted(self.log["time"], positives["time"]), self.log["item"].to_numpy()
-        weights, counted, drawn = np.ones(len(self.term)), 0, []
+        weights = np.full(len(self.term), UNSEEN_WEIGHT)
+        if popular == "ever":
+            np.add.at(weights, logged, 1)
+        span, counted, drawn = max(int(RECENT_SHARE * len(logged)), FEWEST_RECENT), 0, []
         for (user, item, time), end in zip(positives[["user", "item", "time"]].to_numpy(object), ends, strict=True):
-            if by_popularity:
+            if popular == "lately":
                 np.add.at(weights, logged[counted:end], 1)
+                np.add.at(weights, logged[max(counted - span, 0) : max(end - span, 0)], -1)
                 counted = end
             pool = self.items_of_term[self.term[item]]
             pool = pool[self.since[pool] < time] if then_open else pool
@@ -54,10 +64,12 @@ def pairs_in(rows: pd.DataFrame, data: AdoptionSet) -> sparse.csr_array:
 
 
 def timed_adoptions(data: AdoptionSet, rng: np.random.Generator) -> pd.DataFrame:
-    """Beside a trial there are no times: the trial's pairs go, and the rest are put in a random order."""
-    if data.trial is None:
-        return data.adoptions
-    rows = data.adoptions[~is_among(data.adoptions, data.trial)].reset_index(drop=True)
+    """Adoptions with no order get a random one. Pairs that were also assigned at random are left out."""
+    rows = data.adoptions
+    if data.is_timed:
+        return rows
+    if data.assigned is not None:
+        rows = rows[~is_among(rows, data.assigned)].reset_index(drop=True)
     order = rng.permutation(len(rows)).astype(float)
     return rows.assign(time=order, known=order)
 
@@ -67,13 +79,15 @@ def is_among(rows: pd.DataFrame, others: pd.DataFrame) -> np.ndarray:
     return ours.isin(theirs)
 
 
-def latest_adoptions(
-    adoptions: pd.DataFrame, max_users: int | None, rng: np.random.Generator, reporters_first: bool
-) -> pd.DataFrame:
-    """Each user's latest new item, for a random sample of users. No negative could be an item that they had before."""
+def latest_adoptions(adoptions: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
+    """Each user's latest new item. No negative could be an item that they had before."""
     fresh = adoptions.drop_duplicates(["user", "item"]).sample(frac=1, random_state=rng)
-    latest = fresh.sort_values("time", kind="stable").drop_duplicates("user", keep="last")
-    latest = latest.sample(frac=1, random_state=rng)
-    if reporters_first:
-        latest = latest.sort_values("outcome", key=pd.isna, kind="stable")
-    return latest[:max_users].sort_index()
+    return fresh.sort_values("time", kind="stable").drop_duplicates("user", keep="last")
+
+
+def some_of(adoptions: pd.DataFrame, cap: int | None, rng: np.random.Generator, truth: Any) -> pd.DataFrame:
+    """A random sample. With a ``truth``, people report regardless of all else, so those who do can come first."""
+    shuffled = adoptions.sample(frac=1, random_state=rng)
+    if truth is not None:
+        shuffled = shuffled.sort_values("outcome", key=pd.isna, kind="stable")
+    return shuffled[:cap].sort_index()

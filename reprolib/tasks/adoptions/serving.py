@@ -1,6 +1,7 @@
 """A saved model of adoptions: what is saved with it, and serving lists."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,9 +13,9 @@ from reprolib.errors import InputError
 from reprolib.models.recommender import Past, Recommender, Scored, check_size, newcomer_row
 from reprolib.models.state import State
 from reprolib.study.task import Servable
-from reprolib.tasks.adoptions.fields import Field, Fields, attributes, encode
+from reprolib.tasks.adoptions.fields import Field, Fields, attributes, encode, records_of
 from reprolib.tasks.adoptions.model import AdoptionModel, Examples, Pairs, Training
-from reprolib.tasks.adoptions.splits import Stage
+from reprolib.tasks.adoptions.stages import Stage
 from reprolib.tasks.adoptions.timeline import Timeline
 
 LOG_COLUMNS = ("item", "time")  # that a model's `load_state` is given
@@ -36,7 +37,10 @@ def servable(data: AdoptionSet, stage: Stage, adoptions: pd.DataFrame, met: spar
         "met": met,
         "histories": past.latest("item", users, now, examples.pairs.history.shape[1], -1).astype(np.int32),
         "last_outcomes": past.latest("outcome", users, now, 1, np.nan)[:, 0],
+        "records": records_of(adoptions["outcome"], adoptions["user"], len(users)),
     }
+    if data.is_trial:  # the arm that someone was given says nothing of them, and may well be their best
+        state |= {"met": sparse.csr_array(met.shape), "histories": np.full((len(users), 1), -1), "is_trial": True}
     whole = {"log": {column: log[column].to_numpy() for column in log}, "examples": examples, "item_rates": item_rates}
     return Servable(fields, stage.training, state, whole)
 
@@ -47,7 +51,7 @@ def _sources(fields: Fields, users: pd.DataFrame) -> list[str]:
 
 
 class AdoptionRecommender(Recommender):
-    """A score is the chance of adoption, times that of success where there were outcomes."""
+    """A score is the chance of adoption, times that of success if there were outcomes; after a trial, the latter."""
 
     _kind: type[AdoptionModel]
 
@@ -70,7 +74,9 @@ class AdoptionRecommender(Recommender):
 
     def score_known(self, query: str) -> Scored:
         user, state = self.user_row(query), self._state
-        return self._scores(user, state["histories"][user], state["last_outcomes"][user], state["met"][[user]].indices)
+        record = None if self._fields.record is None else state["records"][[user]]
+        past = state["histories"][user], state["last_outcomes"][user], record
+        return self._scores(user, *past, state["met"][[user]].indices)
 
     def score_new(self, history: list[Past], features: dict[str, str]) -> Scored:
         row = newcomer_row(self.users, features)
@@ -80,11 +86,19 @@ class AdoptionRecommender(Recommender):
         self._fields.user_codes[-1] = encode(self._fields.user, attributes(row))
         items, width = [past.item for past in history], self._state["histories"].shape[1]
         backward = np.array([*items[::-1], *[-1] * width][:width])
-        return self._scores(len(self.users), backward, OUTCOMES[outcomes[-1]] if history else np.nan, items)
+        worked = [OUTCOMES[outcome] for outcome in outcomes]
+        record = records_of(worked, np.zeros(len(worked), int), 1)
+        return self._scores(len(self.users), backward, worked[-1] if history else np.nan, record, items)
 
-    def _scores(self, user: int, history: np.ndarray, last_outcome: float, seen: np.ndarray | list[int]) -> Scored:
+    def _scores(self, user: int, history: np.ndarray, last_outcome: float, record: Any, seen: Any) -> Scored:
         items = np.arange(len(self.items))
         users, now, outcomes = (np.full(len(items), value) for value in (user, np.inf, last_outcome))
-        codes = self._fields.codes(users, items, outcomes, self._joined)
+        codes = self._fields.codes(
+            users, items, outcomes, self._joined, None if record is None else record.repeat(len(items), 0)
+        )
         logits = self._scorer.score(Pairs(users, items, now, self._joined, codes, np.tile(history, (len(items), 1))))
-        return Scored(expit(logits.adoption) * (1 if logits.success is None else expit(logits.success)), seen, seen)
+        if logits.success is None:
+            return Scored(expit(logits.adoption), seen, seen)
+        return Scored(
+            expit(logits.success) * (1 if self._state.get("is_trial") else expit(logits.adoption)), seen, seen
+        )

@@ -105,6 +105,21 @@ def simulate(folder: Path, size: Size, dials: Dials, seed: int) -> Truth:
     return truth
 
 
+def simulate_trial(folder: Path, size: Size, dials: Dials, seed: int) -> Truth:
+    """Write a trial in the same community: each person is given one of a few challenges, by unequal chances."""
+    truth, rng = simulate(folder, size, dials, seed), generator(seed, "trial")
+    users, items = (pd.read_csv(folder / f"{name}.csv") for name in ("users", "items"))
+    arms = items.drop_duplicates("kind").drop(columns=OFFERED_IN)
+    truth = replace(truth, quality=truth.quality[arms.index], offers=truth.offers[arms.index])
+    chances = np.arange(2.0, len(arms) + 2) / np.arange(2.0, len(arms) + 2).sum()
+    arm = rng.choice(len(arms), len(users), p=chances)
+    worked = rng.random(len(users)) < truth.chance(np.arange(len(users)), arm)
+    given = users[["user_id"]].assign(item_id=arms["item_id"].to_numpy()[arm], outcome=worked, propensity=chances[arm])
+    tables = {"items.csv": arms, "adoptions.csv": given}
+    write_files(folder, {name: table.to_csv(index=False).encode() for name, table in tables.items()})
+    return truth
+
+
 def oracle_gain(truth: Truth, user: np.ndarray, slates: np.ndarray) -> float:
     """The oracle's success minus that of the best common ranking, with one row of ``slates`` for each user."""
     chance = truth.chance(user[:, None], slates)

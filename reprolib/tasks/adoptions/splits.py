@@ -1,147 +1,140 @@
-"""The two protocols: their rows, their splits, and what a model may know of each row."""
+"""The paper's way to hold rows out, and a strict one for each kind of data."""
 
-from typing import NamedTuple
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
 
 from reprolib.data.adoptions import AdoptionSet
+from reprolib.data.periods import most_cuts, window, with_validation
 from reprolib.seeds import generator
-from reprolib.tasks.adoptions.fields import Fields, learn_fields
-from reprolib.tasks.adoptions.model import Examples, Pairs, Training
-from reprolib.tasks.adoptions.sampling import NEGATIVES, Offers, is_among, latest_adoptions, timed_adoptions
-from reprolib.tasks.adoptions.simulator import SLATE, Truth
-from reprolib.tasks.adoptions.timeline import Timeline
+from reprolib.tasks.adoptions.protocol import Describe, Division, Protocol
+from reprolib.tasks.adoptions.sampling import Popular, is_among, latest_adoptions, some_of
+from reprolib.tasks.adoptions.stages import Slates, Stage
 
-CUTS = (0.64, 0.8)  # the paper's 80/20, and the same again within the 80 for validation
-MAX_HISTORY = 30
-MAX_SLATES, WIDE_SLATES, WIDE_SLATE = 2_000, 400, 100
-
-
-class Slates(NamedTuple):
-    """Short lists of candidates, one for each user and in random order, from which a model picks."""
-
-    pairs: Pairs
-    outcome: np.ndarray  # the true chance, or a randomised or observed outcome, or else NaN
-    # On the simulator: the best common ranking's scores, and the true chance of the user's own choice.
-    common: np.ndarray | None = None
-    own_choice: np.ndarray | None = None
+HELD_SHARE = 0.2  # the paper's test share, and the same again of the rest for validation
+LATEST_SHARE, VALIDATION_SHARE = 0.4, 0.1  # of the adoptions, in all test windows together and in the one before each
+MIN_POSITIVES_OF_WINDOW = 50  # with fewer, there are fewer and longer windows
+FOLDS = 5
+MAX_TRIAL_PAIRS = 500_000  # of a held-out person and an arm
 
 
-class Stage(NamedTuple):
-    fields: Fields
-    training: Training
-    held: Examples
-    slates: Slates | None = None  # for success
-    wide: Pairs | None = None  # for diversity
+def protocol_of(name: str, data: AdoptionSet) -> type[Protocol]:
+    if name == "paper":
+        return Shuffled
+    if data.is_trial:
+        return Trial
+    return ByTime if data.is_timed else ByUser if data.assigned is None else BesideAssigned
 
 
-class Protocol:
-    """``literal`` takes "whether the last challenge worked" from the positive row itself, as §4.1 is written."""
+class Shuffled(Protocol):
+    """Each user's latest adoption, with uniform negatives. The rows are split at random, a user's among them."""
 
-    def __init__(
-        self, name: str, data: AdoptionSet, truth: Truth | None, max_users: int | None, seed: int, literal: bool = False
-    ) -> None:
-        self.name, self.data, self.truth, self.seed, self.literal = name, data, truth, seed, literal
-        self.is_timed = data.trial is None
-        self.adoptions = adoptions = timed_adoptions(data, generator(seed, "order"))
-        self.offers, self.past = Offers(data, adoptions), Timeline(adoptions, "user")
-        positives = adoptions
-        if self.is_timed:
-            # The simulator's users report regardless of all else, so a cap loses nothing by taking those who do.
-            positives = latest_adoptions(adoptions, max_users, generator(seed, "users"), truth is not None)
-        if name == "strict":  # nor could a negative be an item that nobody had adopted yet
-            positives = positives[self.offers.since[positives["item"]] < positives["time"]]
-        self.positives = positives.assign(group=positives.index)
-        strict, rng = name == "strict", generator(seed, name, "rows")
-        negatives = self.offers.draw(self.positives, NEGATIVES, rng, strict, by_popularity=strict and self.is_timed)
-        rows = pd.concat([self.positives.assign(adopted=1.0), negatives.assign(adopted=0.0)])
-        # Without a negative, a positive is known by its lack of one.
-        self.rows = rows[rows["group"].isin(negatives["group"])].sample(frac=1, random_state=rng, ignore_index=True)
+    def choose_positives(self) -> pd.DataFrame:
+        return some_of(latest_adoptions(self.adoptions, self.random("latest")), self.cap, self.random(), self.truth)
 
-    def stage(self, name: str) -> Stage | None:
-        """`validation` or `test`, if there are both classes to train on and to hold out."""
-        training, held, log, cut = self._divide(name)
-        if min(training["adopted"].nunique(), held["adopted"].nunique()) < 2:
-            return None
-        training = training.assign(outcome=training["outcome"].where(training["known"] < cut))
-        # A user's return to the item of their positive row would give that row away.
-        log = log[log.index.isin(self.positives.index) | ~is_among(log, self.positives)]
-        examples = training.loc[training["adopted"] == 1, "group"]
-        log = log.assign(outcome=log["outcome"].where(log["known"] < cut), is_example=log.index.isin(examples))
-        # The longest hundredth of histories would make every row pay for their padding.
-        lengths = self.past.count(training["user"].to_numpy(), training["time"].to_numpy())
-        width = int(np.clip(np.quantile(lengths, 0.99), 1, MAX_HISTORY))
-        remembered = self._history(training.drop_duplicates("group"), width)
-        tables, has_outcomes = (self.data.users, self.data.items), training["outcome"].notna().any()
-        fields = learn_fields(tables, training, remembered[remembered >= 0], self.is_timed, has_outcomes)
-        joined = Timeline(log, "item")
+    def divide(self, part: str) -> Division:
+        rows = self.rows
+        low, high = int((1 - HELD_SHARE) * len(rows)), len(rows)
+        if part == "validation":
+            low, high = int((1 - HELD_SHARE) * low), low
+        return Division(rows[:low], rows[low:high], self.adoptions.drop(rows[low:].query("adopted == 1")["group"]))
 
-        def described(rows: pd.DataFrame) -> Examples:
-            user, item, time = (rows[column].to_numpy() for column in ("user", "item", "time"))
-            participants = joined.count(item, time)
-            codes = fields.codes(user, item, self._last_outcome(rows), participants)
-            pairs = Pairs(user, item, time, participants, codes, self._history(rows, width))
-            labels = rows.reindex(columns=["adopted", "outcome"]).to_numpy(float).T
-            return Examples(pairs, *labels)
 
-        rates = _item_rates(log[log["known"] < cut], len(self.data.items))
-        stage = Stage(fields, Training(described(training), log.reset_index(drop=True), rates), described(held))
-        if name == "validation":
-            return stage
-        if not self.is_timed:
-            return stage._replace(slates=Slates(stage.held.pairs, stage.held.outcome))
-        asked = held[held["adopted"] == 1]
-        wide = described(self._slates(asked[:WIDE_SLATES], WIDE_SLATE, with_own=False)).pairs
-        rows = self._slates(asked[:MAX_SLATES], SLATE, with_own=self.truth is None)
-        pairs, _, outcome = described(rows)
-        if self.truth is None:
-            return stage._replace(slates=Slates(pairs, outcome), wide=wide)
-        own = self.adoptions["item"].to_numpy()[rows["group"]]
-        chance, own_chance = self.truth.chance(pairs.user, pairs.item), self.truth.chance(pairs.user, own)
-        return stage._replace(slates=Slates(pairs, chance, self.truth.mean_chance[pairs.item], own_chance), wide=wide)
+class ByTime(Protocol):
+    """Any adoption of an item that is new to its user, with negatives that were as popular then. Split by time."""
 
-    def _divide(self, stage: str) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame, float]:
-        """Rows to train on and to hold out, the adoptions that may be counted, and when training takes place."""
-        rows, adoptions, (low, high) = self.rows, self.adoptions, CUTS if stage == "validation" else (CUTS[1], None)
-        if self.name == "paper":
-            low, high = int(low * len(rows)), int((high or 1) * len(rows))
-            unseen = rows[low:].query("adopted == 1")["group"]
-            return rows[:low], rows[low:high], adoptions.drop(unseen), np.inf
-        if (trial := self.data.trial) is not None:
-            if stage == "test":
-                held = trial.assign(time=np.inf, adopted=1.0 * is_among(trial, self.data.adoptions))
-                return rows, held.sample(frac=1, random_state=generator(self.seed, "trial")), adoptions, np.inf
-            low, high = CUTS[1], None
-        times = rows.query("adopted == 1")["time"]
-        start, end = times.quantile(low), times.quantile(high) if high else np.inf
+    popular, then_open = "lately", True
+
+    def choose_positives(self) -> pd.DataFrame:
+        fresh = self.adoptions.drop_duplicates(["user", "item"])
+        fresh = fresh[self.offers.since[fresh["item"]] < fresh["time"]]  # a negative is never new to everyone
+        self._times, drawn_share = fresh["time"].to_numpy(), min((self.cap or np.inf) / max(len(fresh), 1), 1)
+
+        def is_usable(cut: int, n_cuts: int) -> bool:
+            counts = np.bincount(np.searchsorted(self._moments(cut, n_cuts), self._times, "right"), minlength=3)[:3]
+            return counts.min() * drawn_share >= MIN_POSITIVES_OF_WINDOW
+
+        self.n_cuts = most_cuts(is_usable) if len(fresh) else 1
+        return some_of(fresh, self.cap, self.random(), self.truth)
+
+    def divide(self, part: str) -> Division:
+        rows, adoptions = self.rows, self.adoptions
+        moments = self._moments(self.repeat % self.n_cuts, self.n_cuts) if len(rows) else (0, 0, 0)
+        start, end = moments[:2] if part == "validation" else moments[1:]
         held = rows[rows["time"].between(start, end, inclusive="left")]
-        return rows[rows["time"] < start], held, adoptions[adoptions["time"] < start], start
+        return Division(rows[rows["time"] < start], held, adoptions[adoptions["time"] < start], start)
 
-    def _history(self, rows: pd.DataFrame, width: int) -> np.ndarray:
-        return self.past.latest("item", rows["user"].to_numpy(), rows["time"].to_numpy(), width, -1).astype(np.int32)
-
-    def _last_outcome(self, rows: pd.DataFrame) -> np.ndarray:
-        if self.literal:
-            return self.adoptions["outcome"].to_numpy()[rows["group"]]
-        user, time = rows["user"].to_numpy(), rows["time"].to_numpy()
-        outcome, known = (self.past.latest(column, user, time, 1, np.nan)[:, 0] for column in ("outcome", "known"))
-        return np.where(known < time, outcome, np.nan)
-
-    def _slates(self, asked: pd.DataFrame, size: int, with_own: bool) -> pd.DataFrame:
-        """On real data the adopted item must be there, since only its outcome was seen."""
-        rng = generator(self.seed, self.name, "slates", size)
-        others = self.offers.draw(asked, size - with_own, rng, then_open=self.name == "strict")
-        return (pd.concat([asked, others]) if with_own else others).sample(frac=1, random_state=rng)
+    def _moments(self, cut: int, n_cuts: int) -> tuple[float, float, float]:
+        return with_validation(self._times, window(self._times, LATEST_SHARE, cut, n_cuts), VALIDATION_SHARE)
 
 
-class Undivided(Protocol):
-    """Trains on every row, for a saved model."""
+class ByUser(Protocol):
+    """For data with no times. Every adoption is a positive, and each repeat tests one of five folds of the users."""
 
-    def _divide(self, stage: str) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame, float]:
-        return self.rows, self.rows.drop_duplicates("adopted"), self.adoptions, np.inf
+    popular: ClassVar[Popular | None] = "ever"
+
+    def choose_positives(self) -> pd.DataFrame:
+        return some_of(self.adoptions, self.cap, self.random(), None)
+
+    def divide(self, part: str) -> Division:
+        n_users = len(self.data.users)
+        fold = generator(self.seed, "folds", self.repeat // FOLDS).permutation(n_users) % FOLDS
+        is_held = is_unseen = fold == self.repeat % FOLDS
+        if part == "validation":
+            is_held = ~is_unseen & (self.random("validation").random(n_users) < HELD_SHARE)
+            is_unseen = is_unseen | is_held
+        rows, adoptions = self.rows, self.adoptions
+        return Division(
+            rows[~is_unseen[rows["user"]]], rows[is_held[rows["user"]]], adoptions[~is_unseen[adoptions["user"]]]
+        )
 
 
-def _item_rates(finished: pd.DataFrame, n_items: int) -> np.ndarray:
-    outcomes = finished.groupby("item")["outcome"]
-    return pd.concat([outcomes.count() / outcomes.size(), outcomes.mean()], axis=1).reindex(range(n_items)).to_numpy()
+class Trial(ByUser):
+    """People were given their items at random. A model picks one arm for each held-out person."""
+
+    negatives, popular = 1, None
+
+    def with_slates(self, stage: Stage, held: pd.DataFrame, described: Describe) -> Stage:
+        given = held[held["adopted"] == 1].assign(term=lambda rows: self.offers.term[rows["item"]])
+        arms = pd.DataFrame({"item": np.arange(len(self.data.items)), "term": self.offers.term})
+        people = given.drop_duplicates(["user", "term"])[["user", "term", "group", "time"]]
+        rows = people[: max(MAX_TRIAL_PAIRS // arms["term"].value_counts().max(), 1)].merge(arms)
+        # Someone who was given an arm several times counts each time.
+        rows = rows.join(_weighted_outcomes(given, ["user", "item"]), ["user", "item"])
+        rows = rows.sample(frac=1, random_state=self.random("arms"))
+        pairs, _, outcome = described(rows)
+        in_training = _weighted_outcomes(stage.training.log, ["item"])["outcome"].reindex(pairs.item, fill_value=0)
+        chance = self.truth.chance(pairs.user, pairs.item) if self.truth else None
+        return stage._replace(
+            slates=Slates(pairs, outcome, 0, rows["weight"].to_numpy(), in_training.to_numpy(), chance=chance)
+        )
+
+
+class BesideAssigned(Protocol):
+    """Coat's design: every chosen item is a positive, and the items that were assigned at random are the test."""
+
+    def choose_positives(self) -> pd.DataFrame:
+        return self.adoptions
+
+    def divide(self, part: str) -> Division:
+        rows, adoptions, assigned = self.rows, self.adoptions, self.data.assigned
+        assert assigned is not None
+        if part == "test":
+            held = assigned.assign(time=np.inf, adopted=1.0 * is_among(assigned, self.data.adoptions))
+            return Division(rows, held.sample(frac=1, random_state=self.random("assigned")), adoptions)
+        start = adoptions["time"].quantile(1 - HELD_SHARE)
+        return Division(
+            rows[rows["time"] < start], rows[rows["time"] >= start], adoptions[adoptions["time"] < start], start
+        )
+
+    def with_slates(self, stage: Stage, held: pd.DataFrame, described: Describe) -> Stage:
+        return stage._replace(slates=Slates(stage.held.pairs, stage.held.outcome))
+
+
+def _weighted_outcomes(rows: pd.DataFrame, by: list[str]) -> pd.DataFrame:
+    """For each group, the sum of 1 / propensity over its known outcomes, and their mean under those weights."""
+    known = rows.dropna(subset="outcome")
+    sums = known.assign(weight=1 / known["propensity"], outcome=known["outcome"] / known["propensity"])
+    sums = sums.groupby(by)[["weight", "outcome"]].sum()
+    return sums.assign(outcome=sums["outcome"] / sums["weight"])

@@ -1,6 +1,6 @@
 """The adoptions task, as the engine sees it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any, ClassVar
 
@@ -9,36 +9,39 @@ import pandas as pd
 
 from reprolib.data.adoptions import AdoptionSet
 from reprolib.errors import InputError
-from reprolib.seeds import derive_seed
 from reprolib.study.contract import breach, checked_scores
 from reprolib.study.dataset import Dataset
+from reprolib.study.failures import Learning
 from reprolib.study.jobs import Problem, Validate
 from reprolib.study.task import Headline, Servable, Task
-from reprolib.tasks.adoptions import datasets, evaluation, serving
+from reprolib.tasks.adoptions import datasets, evaluation, serving, success
 from reprolib.tasks.adoptions.fields import MAX_FIELDS
 from reprolib.tasks.adoptions.leaks import telling_columns
 from reprolib.tasks.adoptions.model import AdoptionModel, Examples, Scores
 from reprolib.tasks.adoptions.parameters import LIMITS, AdoptionParameters
+from reprolib.tasks.adoptions.protocol import Protocol
 from reprolib.tasks.adoptions.sampling import pairs_in
-from reprolib.tasks.adoptions.splits import Protocol, Stage, Undivided
+from reprolib.tasks.adoptions.splits import protocol_of
+from reprolib.tasks.adoptions.stages import Stage
 
-ADOPTION = "real adoptions in order of time"
+ADOPTION = "adoptions that real people chose"
 OUTCOMES = "enough outcomes of both kinds"
 HISTORIES = "histories of two or more items for most users"
+ANY_HISTORY = "histories"
 UNBIASED = "randomised or simulated outcomes"
 VARIETY = "item attributes and 20 candidates for most users"
 FEWEST_POSITIVES = 10  # in each part of a split
 
 
 class AdoptionsTask(Task[AdoptionSet]):
-    """Each protocol has one split. Where outcomes are unbiased, a model that predicts success is tuned for that."""
+    """Where outcomes are unbiased, a model that predicts success is tuned for that."""
 
     name = "adoptions"
     parameters_class, model_class, recommender_class = AdoptionParameters, AdoptionModel, serving.AdoptionRecommender
-    headlines = (Headline("auc", "popularity"),)
+    headlines: Sequence[Headline] = (Headline("auc", "popularity"),)
     protocol_needs: ClassVar = datasets.PROTOCOL_NEEDS
     real_data = "-p data ml-1m"
-    picks: ClassVar = {"epochs": 1}
+    picks: ClassVar = {"epochs": 1, "threshold": 0.0}
     served_under = ("paper", "strict")  # whose negatives are uniform, as the candidates of a whole catalogue are
     split_parameters = ("users", "personal_effect", "self_selection")
 
@@ -47,36 +50,65 @@ class AdoptionsTask(Task[AdoptionSet]):
         self.used, (users, self.epochs) = self.dataset.content, LIMITS[self.profile]
         self.max_users = parameters.max_users or users
         self.limits = {"users": self.max_users, "epochs": self.epochs}
-        self.is_unbiased = self.truth is not None or self.used.trial is not None
-        if "strict" in self.ruled_out:
+        self.is_unbiased = self.truth is not None or self.used.is_trial or self.used.assigned is not None
+        self._stages: dict[tuple[str, int], dict[str, Stage]] = {}
+        self._data_of: dict[str, AdoptionSet] = {}  # by protocol, since one with too few outcomes does without
+        self._n_cuts = 1
+        allowed = [name for name in self.protocol_needs if name not in self.ruled_out]
+        self.protocols = [name for name in allowed if self._prepare(name)]
+        if allowed[0] not in self.protocols:
+            raise self._too_little()
+        self.stage = self.stages(allowed[0])["test"]
+        self.with_outcomes = [name for name in self.protocols if self.stages(name)["test"].training.has_outcomes]
+        if (n_fields := self.stage.fields.n_fields) > MAX_FIELDS:
             raise InputError(
-                "The adoptions have no column timestamp, and the chapter's splits need one. If yours has another name, "
-                "give it as in -p columns timestamp=NAME."
+                f"The users and items have {n_fields} fields; the limit is {MAX_FIELDS}. Remove some columns."
             )
-        self.stages = self._split()
-        self.protocols, self.stage = list(self.stages), next(iter(self.stages.values()))["test"]
-        self.with_outcomes = [name for name, both in self.stages.items() if both["test"].training.has_outcomes]
+        if self.used.is_trial:
+            if not self.with_outcomes:
+                raise InputError("A trial needs successes and failures in each part of its split, and has too few.")
+            self.headlines = [Headline(success.MEASURED, "item-rate")]
+
+    def protocol(self, name: str, repeat: int = 0, literal: bool = False) -> Protocol:
+        """The rows of one repeat."""
+        data = self._data_of[name]
+        return protocol_of(name, data)(data, self.truth, self.max_users, self.seed, repeat, literal)
+
+    def stages(self, protocol: str, repeat: int = 0) -> dict[str, Stage]:
+        if (protocol, repeat) not in self._stages:
+            if not (both := _usable_stages(self.protocol(protocol, repeat))):
+                raise self._too_little()
+            self._stages[protocol, repeat] = both
+        return self._stages[protocol, repeat]
 
     def read(self, parameters: AdoptionParameters) -> Dataset[AdoptionSet]:
         dataset, self.truth = datasets.load_with_truth(parameters)
         return dataset
 
     def problem(self, protocol: str, part: str, repeat: int = 0) -> Problem:
-        return Problem(self.stages[protocol][part].fields, self.stages[protocol][part])
+        stage = self.stages(protocol, repeat)[part]
+        return Problem(stage.fields, stage)
 
     def validation(self, model: type) -> Validate:
         return partial(evaluation.validate, for_success=self.is_unbiased)
 
     def validation_metric(self, model: AdoptionModel, stage: Stage) -> str:
         predicts_success = model.score(stage.held.pairs.take(slice(1))).success is not None
+        if self.used.is_trial and predicts_success:
+            return "logloss"
         return f"AUC of {'success' if self.is_unbiased and predicts_success else 'adoption'}"
 
     def evaluation(self, model: type, picks: Mapping[str, Any], repeat: int) -> Callable[..., pd.DataFrame]:
-        return evaluation.evaluate
+        return partial(evaluation.evaluate, threshold=picks["threshold"])
+
+    def learning(self, model: type) -> Learning:
+        """In a trial there is nothing to learn of adoption."""
+        figure = partial(evaluation.on_training_rows, of_success=self.used.is_trial)
+        return Learning(figure, 0.5, "success-auc" if self.used.is_trial else "auc")
 
     def merit(self, best_trial: pd.Series) -> float:
         """Where success is the goal, a model that was tuned for it goes before any that only predicts adoption."""
-        return best_trial["validation"] + (self.is_unbiased and best_trial["validation"] != best_trial["auc"])
+        return best_trial["validation"] + 10 * (self.is_unbiased and best_trial["validation"] != best_trial["auc"])
 
     def cautions(self) -> list[str]:
         return [
@@ -88,14 +120,6 @@ class AdoptionsTask(Task[AdoptionSet]):
     def search_space(self, model: Any) -> Any:
         return (self.is_unbiased and model.suggest_for_success) or model.suggest
 
-    @property
-    def tuning_seed(self) -> int:
-        return derive_seed(self.model_seed(0), "tuning")
-
-    def repeats(self, protocol: str, recipe: str) -> int:
-        """As published, batches are small and slow; it gets every repeat only where it can decide a claim."""
-        return super().repeats(protocol, recipe) if self.is_unbiased else self.budget.repeats
-
     @staticmethod
     def score_rows(model: AdoptionModel, stage: Stage, rows: np.ndarray) -> np.ndarray:
         if not isinstance(scores := model.score(stage.held.pairs.take(rows)), Scores):
@@ -106,14 +130,12 @@ class AdoptionsTask(Task[AdoptionSet]):
         )
 
     def servable(self, protocol: str, stage: Stage | None = None) -> Servable:
-        data = self.used if protocol in self.with_outcomes else self.used.without_outcomes()
+        data = self._data_of[protocol]
         if stage:
             log = stage.training.log
             return serving.servable(data, stage, log, pairs_in(log, data))
-        rows = Undivided(protocol, data, None, None, self.model_seed(0))
-        whole = rows.stage("validation")
-        assert whole is not None
-        return serving.servable(data, whole, rows.adoptions, rows.offers.met)
+        rows = protocol_of(protocol, data)(data, None, None, self.model_seed(0))
+        return serving.servable(data, rows.whole(), rows.adoptions, rows.offers.met)
 
     def features(self) -> Mapping[str, Any]:
         lengths = (self.stage.training.examples.pairs.history >= 0).sum(axis=1)
@@ -122,8 +144,9 @@ class AdoptionsTask(Task[AdoptionSet]):
             ADOPTION: not self.is_unbiased or self.dataset.data == "demo",
             OUTCOMES: self.with_outcomes,
             UNBIASED: self.is_unbiased,
+            ANY_HISTORY: not self.used.is_trial,
             HISTORIES: np.median(lengths) >= 2,
-            VARIETY: all(_has_variety(both["test"]) for both in self.stages.values()),
+            VARIETY: all(_has_variety(self.stages(name)["test"]) for name in self.protocols),
         }
 
     def lacks(self, protocol: str) -> set[str]:
@@ -131,12 +154,12 @@ class AdoptionsTask(Task[AdoptionSet]):
 
     @property
     def is_capped(self) -> bool:
-        return self.used.trial is None and len(self.used.users) > (self.max_users or np.inf)
+        most = len(self.used.adoptions) if "strict" in self.protocols else len(self.used.users)
+        return self.used.assigned is None and most > (self.max_users or np.inf)
 
     @property
     def cap_in_words(self) -> str:
-        who = "reporting users" if self.truth else "users"
-        return f"the rows of {self.max_users:,} random {who} of {len(self.used.users):,}, with everyone's counts"
+        return f"{self.max_users:,} of the {len(self.used.adoptions):,} adoptions as rows, and the counts of all"
 
     def details(self) -> dict[str, Any]:
         training, held = self.stage.training.examples, self.stage.held
@@ -162,7 +185,7 @@ class AdoptionsTask(Task[AdoptionSet]):
 
     def data_facts(self) -> dict[str, Any]:
         data, fields = self.used, self.stage.fields
-        outcome, trial = data.adoptions["outcome"], data.trial
+        outcome, trial = data.adoptions["outcome"], data.assigned
         return {
             "users with at most five": (data.adoptions.groupby("user").size() <= 5).mean(),
             "reported outcomes": outcome.count(),
@@ -177,8 +200,9 @@ class AdoptionsTask(Task[AdoptionSet]):
         }
 
     def split_facts(self, protocol: str) -> dict[str, Any]:
-        validation, test = self.stages[protocol].values()
+        validation, test = self.stages(protocol).values()
         return {
+            **({"cuts in time": self._n_cuts} if protocol == "strict" and self.used.is_timed else {}),
             "training rows": len(validation.training.examples.adopted),
             "validation rows": len(validation.held.adopted),
             "test rows": len(test.held.adopted),
@@ -190,35 +214,39 @@ class AdoptionsTask(Task[AdoptionSet]):
             "efficacy parts": "on" if protocol in self.with_outcomes else "off, for too few outcomes",
         }
 
-    def _split(self) -> dict[str, dict[str, Stage]]:
-        stages = {}
-        names = ("paper", "strict") if self.used.trial is None else ("strict",)
-        for name in names:
-            both = self._stages(name, self.used)
-            if not all(map(_has_outcomes, both.values())):  # a protocol with too few does without
-                both = self._stages(name, self.used.without_outcomes())
-            if len(both) == 2:
-                stages[name] = both
-            elif name == names[0]:
-                raise InputError(
-                    f"Too little to train on: {len(self.used.users):,} users and {len(self.used.items):,} items. Each "
-                    f"part of the split needs {FEWEST_POSITIVES} users who adopted one item and passed over another, "
-                    "which takes about 100 users."
-                )
-        if (n_fields := stages[names[0]]["test"].fields.n_fields) > MAX_FIELDS:
-            raise InputError(
-                f"The users and items have {n_fields} fields; the limit is {MAX_FIELDS}. Remove some columns."
-            )
-        return stages
+    def _prepare(self, name: str) -> bool:
+        """Whether the protocol can split the data, with its outcomes or else without."""
+        for data in (self.used, self.used.without_outcomes()):
+            self._data_of[name] = data
+            repeats = {0: self.protocol(name)}
+            self._n_cuts = repeats[0].n_cuts
+            if earliest := self._n_cuts - 1:  # which has the fewest outcomes
+                repeats[earliest] = self.protocol(name, earliest)
+            found = {(name, repeat): _usable_stages(rows) for repeat, rows in repeats.items()}
+            if not all(found.values()):
+                return False
+            self._stages |= found
+            if all(_has_outcomes(stage) for both in found.values() for stage in both.values()):
+                break
+        return True
 
-    def _stages(self, name: str, data: AdoptionSet) -> dict[str, Stage]:
-        protocol = Protocol(name, data, self.truth, self.max_users, self.seed)
-        stages = {part: protocol.stage(part) for part in ("validation", "test")}
-        return {part: stage for part, stage in stages.items() if stage and _is_usable(stage)}
+    def _too_little(self) -> InputError:
+        return InputError(
+            f"Too little to train on: {len(self.used.users):,} users and {len(self.used.items):,} items. Each part of "
+            f"the split needs {FEWEST_POSITIVES} users who adopted one item and passed over another, which takes "
+            "about 100 users."
+        )
 
 
-def _is_usable(stage: Stage) -> bool:
-    return min(stage.held.adopted.sum(), stage.training.examples.adopted.sum()) >= FEWEST_POSITIVES
+def _usable_stages(protocol: Protocol) -> dict[str, Stage]:
+    """Both stages, or neither."""
+    stages = {}
+    for part in ("validation", "test"):
+        stage = protocol.stage(part)
+        if not stage or min(stage.held.adopted.sum(), stage.training.examples.adopted.sum()) < FEWEST_POSITIVES:
+            return {}
+        stages[part] = stage
+    return stages
 
 
 def _has_outcomes(stage: Stage) -> bool:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from reprolib.data.catalogue import Catalogue
+from reprolib.data.periods import MOST_CUTS
 from reprolib.errors import InputError
 from reprolib.seeds import derive_seed, generator
 from reprolib.tasks.links.baskets import Baskets
@@ -15,6 +16,7 @@ from reprolib.tasks.links.graph import Graph, Pairs, Unit
 FOLDS = 5
 VALIDATION_SHARE = 0.1
 MIN_LINKS_IN_A_PART = 10
+MIN_ORDERS_OF_MONTH = 100  # for one before the last to be tested too
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,7 @@ class Split:
 
 
 def split(catalogue: Catalogue, protocol: str, repeat: int, seed: int) -> Split:
-    """A tenth of the units is validation data in every repeat and never tested; the rest forms five folds."""
+    """A repeat tests on one of five folds, and draws its own tenth of the other four as validation data."""
     units: dict[str, Unit] = {"paper": "link", "strict": "pair" if catalogue.sets is None else "set", "cold": "product"}
 
     def position(ids: np.ndarray, *purpose: object) -> np.ndarray:
@@ -43,10 +45,10 @@ def split(catalogue: Catalogue, protocol: str, repeat: int, seed: int) -> Split:
         return pd.util.hash_array(ids.astype(np.uint64) ^ salt) / 2**64
 
     def is_validation(ids: np.ndarray) -> np.ndarray:
-        return position(ids, "validation") < VALIDATION_SHARE
+        return position(ids, "validation", repeat) < VALIDATION_SHARE
 
     def is_test(ids: np.ndarray) -> np.ndarray:
-        return ~is_validation(ids) & (np.floor(FOLDS * position(ids, "fold", repeat // FOLDS)) == repeat % FOLDS)
+        return np.floor(FOLDS * position(ids, "fold", repeat // FOLDS)) == repeat % FOLDS
 
     def stage(graph: Graph, chosen: Callable[[np.ndarray], np.ndarray], part: str) -> Stage:
         training, held_out = graph.hold_out(units[protocol], chosen)
@@ -64,11 +66,30 @@ def split(catalogue: Catalogue, protocol: str, repeat: int, seed: int) -> Split:
     return Split(stage(test.training, is_validation, "validation"), test)
 
 
+def on_training_links(graph: Graph, count: int) -> Stage:
+    """Some of the graph's own links with negatives, as if they were held out."""
+    rng = generator(0, "training links")
+    links = rng.permutation(graph.links)[:count]
+    return Stage(graph, links, graph.with_negatives(links, graph, rng))
+
+
 def graph_of(baskets: Baskets, max_links: int | None, seed: int) -> Graph:
     """Models that learn from links get a random sample of them, and the others every order."""
     links = baskets.links()
     kept = np.sort(generator(seed, "links").permutation(len(links))[:max_links])
     return Graph(links[kept], np.ones(baskets.orders.shape[1], bool), True, baskets=baskets)
+
+
+def periods_of(baskets: Baskets) -> list[Baskets]:
+    """The orders up to the end of each month that is tested, the latest first. Each leaves half of all to train on."""
+    periods = [baskets]
+    while baskets.time is not None and len(periods) < MOST_CUTS:
+        earlier, _ = periods[-1].hold_out(generator(0))
+        training, tested = earlier.hold_out(generator(0))
+        if len(training) < len(baskets) / 2 or len(tested) < MIN_ORDERS_OF_MONTH:
+            break
+        periods.append(earlier)
+    return periods
 
 
 def split_orders(baskets: Baskets, max_links: int | None, seed: int) -> Split:

@@ -14,6 +14,7 @@ from reprolib.errors import InputError
 from reprolib.seeds import derive_seed
 from reprolib.study.contract import checked_scores
 from reprolib.study.dataset import Dataset
+from reprolib.study.failures import Learning
 from reprolib.study.jobs import Measure, Problem, Validate
 from reprolib.study.task import Headline, Servable, Task
 from reprolib.tasks.links import datasets, evaluation
@@ -24,8 +25,9 @@ from reprolib.tasks.links.model import LinkModel
 from reprolib.tasks.links.parameters import LIMITS, MAX_ORDER_LINES, SERVED_PRODUCTS, LinkParameters
 from reprolib.tasks.links.products import CONTENT, ORDERS, Products, good_rating
 from reprolib.tasks.links.serving import LinkRecommender
-from reprolib.tasks.links.splits import Split, Stage, graph_of, split, split_orders
+from reprolib.tasks.links.splits import Split, Stage, graph_of, on_training_links, periods_of, split, split_orders
 
+CHECKED_LINKS = 2_000
 MORE_QUERIES = 4  # times the profile's, wherever lists decide which model is served
 
 
@@ -38,9 +40,7 @@ class LinksTask(Task[Catalogue]):
     protocol_needs: ClassVar = datasets.PROTOCOL_NEEDS
     real_data = "-p data amazon -p category clothing"
     picks: ClassVar = {"epochs": 1, "threshold": 0.0}
-    tuned_under: ClassVar = {"cold": "strict"}
     split_parameters = ("queries",)
-    resplits = True
 
     def __init__(self, parameters: LinkParameters) -> None:
         super().__init__(parameters)
@@ -72,12 +72,16 @@ class LinksTask(Task[Catalogue]):
         return encode(self.used, self.parameters, self.caps)
 
     def split(self, protocol: str, repeat: int = 0) -> Split:
-        # Orders have one split, on which the paper's grid is tried too.
-        if (key := ("strict", 0) if self.used.has_orders else (protocol, repeat)) in self._splits:
+        if (key := (protocol, repeat)) in self._splits:
             return self._splits[key]
-        if self.used.has_orders:
-            return self._splits.setdefault(key, split_orders(Baskets.of(self.used), self.caps.links, self.seed))
-        return self._splits.setdefault(key, split(self.used, protocol, repeat, self.seed))
+        if not self.used.has_orders:
+            return self._splits.setdefault(key, split(self.used, protocol, repeat, self.seed))
+        orders = self._periods[repeat % len(self._periods)]
+        return self._splits.setdefault(key, split_orders(orders, self.caps.links, self.split_seed(repeat)))
+
+    def repeats(self, protocol: str, recipe: str) -> int:
+        """No claim is judged under `cold`."""
+        return self.budget.side_repeats if protocol == "cold" else super().repeats(protocol, recipe)
 
     def read(self, parameters: LinkParameters) -> Dataset[Catalogue]:
         return datasets.load(parameters)
@@ -87,6 +91,10 @@ class LinksTask(Task[Catalogue]):
 
     def validation(self, model: type) -> Validate:
         return partial(evaluation.validate, queries=self.caps.queries) if self.used.has_orders else evaluation.validate
+
+    def learning(self, model: type) -> Learning | None:
+        """On orders, validation measures lists, which a model's training links say little of."""
+        return None if self.used.has_orders else Learning(_on_training_links, 0.5)
 
     def merit_measure(self) -> Measure | None:
         """Links are tuned for telling them from negatives, which a model can do well and still make poor lists."""
@@ -127,7 +135,7 @@ class LinksTask(Task[Catalogue]):
     def cautions(self) -> list[str]:
         if not self.used.has_orders:
             return []
-        part = "a random share of the orders, which have no dates" if self.used.times is None else "the latest orders"
+        part = "a random share of the orders, which have no dates" if self.used.times is None else "the latest months"
         return [f"The lists are judged on {part}, and may hold products that were bought together before."]
 
     def remarks(self) -> list[str]:
@@ -189,6 +197,10 @@ class LinksTask(Task[Catalogue]):
         }
 
     @cached_property
+    def _periods(self) -> list[Baskets]:
+        return periods_of(Baskets.of(self.used))
+
+    @cached_property
     def _served(self) -> tuple[Catalogue, Products]:
         whole, limit = self.dataset.content, SERVED_PRODUCTS[self.profile]
         if whole.has_orders:
@@ -223,6 +235,10 @@ class LinksTask(Task[Catalogue]):
                 for kind, names in (("", ids), ("_title", titles))
             }
         )
+
+
+def _on_training_links(model: LinkModel, graph: Graph) -> float:
+    return evaluation.validate(model, on_training_links(graph, CHECKED_LINKS), 0, 0.0)["validation"]
 
 
 def _findable(encoder: str) -> str:

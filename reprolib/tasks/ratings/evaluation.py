@@ -1,6 +1,7 @@
 """What is measured of a model: the error of its ratings, and the recall of its lists."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,7 @@ from reprolib.tasks.ratings.splits import ColdSplit, Stage, returning
 ITERATIONS = (10, 20, 30, 40, 50)  # after which the test error is recorded
 CUTOFFS = (50, 100, 150, 200, 250, 300)
 SHORT_CUTOFFS = (1, 3, 5, 10, 20)
+CHECKED_USERS = 200
 BY_RATING = "ranked-by=rating"
 
 
@@ -38,6 +40,14 @@ def validate(model: RatingModel, stage: Stage, epoch: int, loss: float) -> dict[
     units = units[units["metric"] == tuned_for(model.goal, stage.training)]
     figure = mean_of_units(units)
     return {"iterations": epoch, "loss": loss, "validation": -figure if is_rating else figure}
+
+
+def on_training_rows(model: RatingModel, training: Ratings) -> float:
+    """The validation figure for some users' own training ratings, which their lists may then hold."""
+    users = np.flatnonzero(training.user_counts)
+    sample = training[np.isin(training.user, users[:: len(users) // CHECKED_USERS + 1])]
+    stage = Stage(replace(training, repeats=True), replace(sample, relevant_from=-np.inf))
+    return validate(model, stage, 0, np.nan)["validation"]
 
 
 def evaluate_ratings(model: RatingModel, stage: Stage) -> pd.DataFrame:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from reprolib.data.periods import last_period, latest_share
+from reprolib.data.periods import last_period, latest_share, most_cuts, window
 from reprolib.data.ratings import RatingSet
 from reprolib.errors import InputError
 from reprolib.seeds import generator
@@ -17,6 +17,7 @@ VALIDATION_SHARE = 0.1  # of the training part
 COLD_SHARE = 0.1
 REVEALED = (0, 1, 5, 20)
 MIN_UNITS = 5  # users or items behind any figure
+MIN_UNITS_OF_WINDOW = 30  # with fewer, there are fewer and longer windows
 
 
 class Stage(NamedTuple):
@@ -60,7 +61,7 @@ def hold_out(ratings: Ratings, share: float, rng: np.random.Generator) -> Stage:
 
 def random_split(ratings: Ratings, seed: int, test_share: float = TEST_SHARE) -> Split:
     """A share of the ratings to test on, and a tenth of the rest to validate on."""
-    split = _split(ratings, seed, test_share)
+    split = _with_validation(hold_out(ratings, test_share, generator(seed, "test")), seed)
     if not _is_large_enough(split):
         raise InputError(
             f"{len(ratings):,} ratings by {ratings.shape[0]:,} users are too few to split: the validation and test "
@@ -69,12 +70,18 @@ def random_split(ratings: Ratings, seed: int, test_share: float = TEST_SHARE) ->
     return split
 
 
-def strict_split(ratings: Ratings, relevant_from: float) -> Split | None:
-    """None where there are no times, or too few users rate on both sides of a cut."""
+def strict_splits(ratings: Ratings, relevant_from: float) -> list[Split]:
+    """A split for each cut in time, the latest first. There is none without times, or with too few returning users."""
     if ratings.time is None:
-        return None
-    split = _split(replace(ratings, relevant_from=relevant_from, predicts_future=True), 0)
-    return split if _is_large_enough(split) else None
+        return []
+    ratings = replace(ratings, relevant_from=relevant_from, predicts_future=True)
+
+    def is_usable(cut: int, n_cuts: int) -> bool:
+        split = _at_cut(ratings, cut, n_cuts)
+        return len(split.test.training) >= len(ratings) / 2 and _is_large_enough(split, MIN_UNITS_OF_WINDOW)
+
+    n_cuts = most_cuts(is_usable)
+    return list(filter(_is_large_enough, (_at_cut(ratings, cut, n_cuts) for cut in range(n_cuts))))
 
 
 def cold_split(stage: Stage, seed: int) -> ColdSplit | None:
@@ -107,17 +114,29 @@ def returning(stage: Stage) -> tuple[Ratings, Ratings]:
     return held_out[counts], held_out[~counts]
 
 
-def _split(ratings: Ratings, seed: int, test_share: float = TEST_SHARE) -> Split:
-    test = hold_out(ratings, test_share, generator(seed, "test"))
+def _at_cut(ratings: Ratings, cut: int, n_cuts: int) -> Split:
+    """One of the windows of the last 30%. Purchases that repeat are tested month by month."""
+    time = ratings.time
+    assert time is not None
+    if ratings.repeats:
+        for _ in range(cut + 1):
+            ratings = (test := hold_out(ratings, TEST_SHARE, generator(0))).training
+    else:
+        start, end = window(time, TEST_SHARE, cut, n_cuts)
+        test = Stage(ratings[time < start], ratings[(start <= time) & (time < end)])
+    return _with_validation(test, 0)
+
+
+def _with_validation(test: Stage, seed: int) -> Split:
     return Split(hold_out(test.training, VALIDATION_SHARE, generator(seed, "validation")), test)
 
 
-def _is_large_enough(split: Split) -> bool:
+def _is_large_enough(split: Split, least: int = MIN_UNITS) -> bool:
     def judges(training: Ratings, held_out: Ratings) -> int:
         relevant = held_out[held_out.rating >= held_out.relevant_from]
         return len(np.intersect1d(relevant.user, training.user))
 
-    return all(judges(*stage) >= MIN_UNITS for stage in split)
+    return all(judges(*stage) >= least for stage in split)
 
 
 def _newcomers(known: np.ndarray, tested: np.ndarray, least: int, rng: np.random.Generator) -> np.ndarray:

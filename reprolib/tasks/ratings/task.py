@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -13,6 +13,7 @@ from reprolib.data.ratings import RatingSet
 from reprolib.errors import InputError
 from reprolib.study.contract import checked_scores
 from reprolib.study.dataset import Dataset, whole_users
+from reprolib.study.failures import Learning
 from reprolib.study.jobs import Choice, Measure, Problem, Validate
 from reprolib.study.task import Headline, Servable, Task
 from reprolib.tasks.ratings import datasets, evaluation, splits
@@ -29,7 +30,7 @@ LEAST_PER_USER = 20  # a user costs memory however few their ratings, so each co
 
 
 class RatingsTask(Task[RatingSet]):
-    """Each protocol has one split. A paper with another protocol overrides ``make_split``."""
+    """Each repeat has a split of its own. A paper with another protocol overrides ``make_split``."""
 
     name = "ratings"
     parameters_class, model_class, recommender_class = RatingParameters, RatingModel, RatingRecommender
@@ -60,20 +61,24 @@ class RatingsTask(Task[RatingSet]):
         lists = Headline(self.list_metric, "buy-again" if whole.has_repeats else "popularity", "ranking")
         self.headlines = [lists] if whole.is_implicit else [self.headlines[0], lists]
         self._splits: dict[tuple[str, int], Any] = {}
-        self.protocols = [name for name in self.protocol_needs if name not in self.ruled_out and self.split(name)]
+        self.protocols = [
+            name
+            for name in self.protocol_needs
+            if name not in self.ruled_out and all(self.split(name, repeat) for repeat in range(self.budget.repeats))
+        ]
         if lowest == highest and not whole.is_implicit:
             raise InputError(f"Every rating is {lowest:g}, so there is nothing to predict.")
 
     def make_split(self, protocol: str, repeat: int) -> Split | splits.ColdSplit | None:
         """The protocol's split of ``self.ratings``, or None if the data does not allow it."""
         if protocol == "paper":
-            return splits.random_split(self.ratings, self.seed)
+            return splits.random_split(self.ratings, self.split_seed(repeat))
         if protocol == "strict":
-            return splits.strict_split(self.ratings, self.relevant_from)
-        return splits.cold_split(self.split("paper", repeat).test, self.seed)
+            return self._cuts[repeat % len(self._cuts)] if self._cuts else None
+        return splits.cold_split(self.split("paper", repeat).test, self.split_seed(repeat))
 
     def split(self, protocol: str, repeat: int = 0) -> Any:
-        if (key := (protocol, repeat * self.resplits)) not in self._splits:
+        if (key := (protocol, repeat)) not in self._splits:
             self._splits[key] = self.make_split(*key)
         return self._splits[key]
 
@@ -89,6 +94,10 @@ class RatingsTask(Task[RatingSet]):
 
     def validation_metric(self, model: RatingModel, stage: Stage) -> str:
         return evaluation.tuned_for(model.goal, stage.training)
+
+    def learning(self, model: Any) -> Learning:
+        chance = -float(self.ratings.rating.std()) if model.goal == "rating" else 0.0
+        return Learning(evaluation.on_training_rows, chance)
 
     def evaluation(self, model: Any, picks: Mapping[str, Any], repeat: int) -> Callable[..., pd.DataFrame]:
         return evaluation.evaluate_ratings if model.goal == "rating" else evaluation.evaluate_lists
@@ -184,12 +193,17 @@ class RatingsTask(Task[RatingSet]):
             }
         counted, apart = splits.returning(split.test)
         return {
+            **({"cuts in time": len(self._cuts)} if protocol == "strict" else {}),
             "training ratings": len(split.validation.training),
             "validation ratings": len(split.validation.held_out),
             "test ratings": len(counted),
             "their users": np.count_nonzero(counted.user_counts),
             "test ratings of new users, set apart": len(apart),
         }
+
+    @cached_property
+    def _cuts(self) -> list[Split]:
+        return splits.strict_splits(self.ratings, self.relevant_from)
 
     def _rows(self, ratings: Ratings) -> pd.DataFrame:
         values = {"rating": ratings.rating} if ratings.log is None else {"times": ratings.occasions}

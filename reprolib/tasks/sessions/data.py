@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,6 +19,7 @@ class Catalogue:
     artist: np.ndarray  # a number for each track
     n_artists: int  # a track whose artist is not known has a number of its own, from here up
     n_users: int  # also the number that stands for an unknown listener
+    tags: Any = None  # a sparse matrix of tracks by tags, which no model reads and none is saved with
 
     @property
     def n_tracks(self) -> int:
@@ -34,7 +36,12 @@ def artists_of(data: PlaySet) -> pd.Series:
 def catalogue_of(data: PlaySet) -> Catalogue:
     codes, names = pd.factorize(artists_of(data).replace("", None))
     codes[codes < 0] = len(names) + np.arange((codes < 0).sum())
-    return Catalogue(codes, len(names), len(data.users))
+    listed = data.items.reindex(columns=["tags"], fill_value="")["tags"].astype(str).str.lower().str.split("|")
+    tags = listed.reset_index(drop=True).explode().str.strip()
+    tags = tags[tags != ""]
+    tag, distinct = pd.factorize(tags)
+    counts = sparse.csr_array((np.ones(len(tag)), (tags.index, tag)), (len(codes), max(len(distinct), 1)))
+    return Catalogue(codes, len(names), len(data.users), counts.sign())
 
 
 @dataclass(frozen=True, eq=False)

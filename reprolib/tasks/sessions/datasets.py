@@ -13,8 +13,8 @@ from reprolib.study.dataset import Dataset, existing_path, under_data_root, whol
 from reprolib.tasks.sessions import demo
 from reprolib.tasks.sessions.parameters import SessionParameters
 
-PUBLISHED_SUBSET = "1253b9b1a3deba5a"  # the start of its digest
-
+# The sets of the study, by the start of their digest.
+KNOWN = {"1253b9b1a3deba5a": ("lastfm", "subset"), "494addd258002089": ("radio-playlists", "stand-in")}
 
 PROTOCOL_NEEDS = {"paper": "", "strict": "sessions on each side of two cuts in time"}
 PERIODS = 8  # a sample has at least the latest eighth of its listeners' plays
@@ -57,9 +57,8 @@ def load(parameters: SessionParameters) -> Dataset[PlaySet]:
     plays = lastfm.read_plays(path, reading)
     if plays.lastfm_md5 == lastfm.FILE_MD5:
         return Dataset("lastfm-1k", "original", data, plays, reading)
-    if plays.digest.startswith(PUBLISHED_SUBSET):
-        return Dataset("lastfm", "subset", data, plays, reading)
-    return Dataset(name_of(path, "events", Path(lastfm.FILE).stem), "own", data, plays, reading)
+    name, evidence = KNOWN.get(plays.digest[:16], (name_of(path, "events", Path(lastfm.FILE).stem), "own"))
+    return Dataset(name, evidence, data, plays, reading)
 
 
 def _paper_data() -> str:

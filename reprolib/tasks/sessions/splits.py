@@ -1,14 +1,21 @@
 """The two splits, and which plays of a held-out session are targets."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
+from reprolib.data.periods import most_cuts, window, with_validation
 from reprolib.tasks.sessions.data import Prefixes, Training
 from reprolib.tasks.sessions.sessions import Sessions
 
 TRAINING, VALIDATION, TEST = range(3)
 CUTS = (0.7, 0.8)
+TEST_SHARE, VALIDATION_SHARE = 0.2, 0.1
+MIN_SESSIONS_OF_WINDOW = 50  # with fewer, there are fewer and longer windows
 
 
 class Stage(NamedTuple):
@@ -26,12 +33,20 @@ class Split(NamedTuple):
 def share_before(sessions: Sessions) -> np.ndarray:
     """The share of its listener's sessions that lies before each session's middle.
 
-    Where nobody has two sessions, as in anonymous data, it is the share of all.
+    Where nobody has two sessions, as in anonymous data, it is the share of all. A long one's parts stay together.
     """
     user = sessions.user[sessions.starts]
-    if np.diff(user).all():
-        return (np.argsort(np.argsort(sessions.time[sessions.starts], kind="stable")) + 0.5) / len(user)
+    listeners, first, listener = np.unique(user, return_index=True, return_inverse=True)
+    if len(listeners) == len(user if sessions.given is None else np.unique(sessions.given)):
+        place = np.argsort(np.argsort(sessions.time[sessions.starts[first]], kind="stable"))
+        return (place[listener] + 0.5) / len(listeners)
     return (np.arange(len(user)) - np.searchsorted(user, user) + 0.5) / np.bincount(user)[user]
+
+
+def in_random_order(sessions: Sessions, seed: int) -> Sessions:
+    """For anonymous sessions with no times, whose order in a file means nothing. Each keeps the order of its plays."""
+    offsets = pd.util.hash_array(sessions.user.astype(np.uint64) ^ np.uint64(seed << 32)) % 2**24
+    return replace(sessions, time=sessions.time + 2.0**28 * offsets)
 
 
 def paper_split(history: Sessions, sessions: Sessions, n_tracks: int, limit: int | None, seed: int) -> Split:
@@ -51,16 +66,37 @@ def paper_split(history: Sessions, sessions: Sessions, n_tracks: int, limit: int
     return Split(*stages)
 
 
-def strict_split(history: Sessions, sessions: Sessions, n_tracks: int, limit: int | None, seed: int) -> Split:
-    """One cut in time for everyone. Every track but the first is a target. A session across a cut is left out."""
+def cuts_in_time(sessions: Sessions) -> list[tuple[float, float, float]]:
+    """For each window of the last fifth, the latest first: when validation starts, when the test does, and its end."""
     start, end = sessions.time[sessions.starts], sessions.time[sessions.ends]
-    first, second = np.quantile(start, CUTS, method="higher")
-    stages = []
-    for cut, until in ((first, second), (second, np.inf)):
+
+    def moments(cut: int, n_cuts: int) -> tuple[float, float, float]:
+        return with_validation(start, window(start, TEST_SHARE, cut, n_cuts), VALIDATION_SHARE)
+
+    def is_usable(cut: int, n_cuts: int) -> bool:
+        spans = pairwise((-np.inf, *moments(cut, n_cuts)))
+        return all(((opens <= start) & (end < closes)).sum() >= MIN_SESSIONS_OF_WINDOW for opens, closes in spans)
+
+    n_cuts = most_cuts(is_usable)
+    return [moments(cut, n_cuts) for cut in range(n_cuts)]
+
+
+def strict_split(
+    history: Sessions, sessions: Sessions, n_tracks: int, limit: int | None, seed: int, moments: Sequence[float]
+) -> Split:
+    """The same cuts in time for everyone. Every track but the first is a target. A session across a cut is left out."""
+    start, end, stages = sessions.time[sessions.starts], sessions.time[sessions.ends], []
+    for cut, until in pairwise(moments):
         training = Training(sessions.where(end < cut), history.of_plays(history.time < cut), n_tracks)
         held_out, every_play = (cut <= start) & (end < until), np.ones(len(sessions.track), bool)
         stages.append(_stage(training, sessions, held_out, every_play, limit, seed))
     return Split(*stages)
+
+
+def on_training_sessions(training: Training, count: int) -> Stage:
+    """Some of its own plays as targets, as if they were held out."""
+    sessions = training.sessions
+    return _stage(training, sessions, np.ones(len(sessions), bool), np.ones(len(sessions.track), bool), count, 0)
 
 
 def _stage(

@@ -9,25 +9,26 @@ import pandas as pd
 
 from reprolib.data.plays import PlaySet
 from reprolib.errors import InputError
-from reprolib.seeds import derive_seed
 from reprolib.study.contract import checked_scores
 from reprolib.study.dataset import Dataset
+from reprolib.study.failures import Learning
 from reprolib.study.jobs import Problem, Validate
 from reprolib.study.task import Headline, Servable, Task
-from reprolib.tasks.sessions import datasets, evaluation, serving
+from reprolib.tasks.sessions import datasets, evaluation, serving, splits
 from reprolib.tasks.sessions.data import Training, artists_of, catalogue_of
 from reprolib.tasks.sessions.model import SessionModel
 from reprolib.tasks.sessions.parameters import LIMITS, PAPER, SessionParameters
 from reprolib.tasks.sessions.sessions import Rules, Sessions, histories, preprocess
-from reprolib.tasks.sessions.splits import Split, Stage, paper_split, strict_split
+from reprolib.tasks.sessions.splits import Split, Stage
 
 ARTISTS, PAPER_STEPS = "artists with several tracks", "Last.fm's file with the paper's thresholds"
-SPLITS = {"paper": paper_split, "strict": strict_split}
-FEWEST_TRACKS = 3
+TAGS, LISTENERS = "tags of tracks by several artists", "listeners with several sessions"
+WHOLE_FILE = "the whole Last.fm-1K file"
+FEWEST_TRACKS, CHECKED_TARGETS = 3, 300
 
 
 class SessionsTask(Task[PlaySet]):
-    """Each protocol has one split. Validation picks whether a model may list the tracks of the prefix again."""
+    """Validation picks whether a model may list the tracks of the prefix again."""
 
     name = "sessions"
     parameters_class, model_class, recommender_class = SessionParameters, SessionModel, serving.SessionRecommender
@@ -46,15 +47,37 @@ class SessionsTask(Task[PlaySet]):
         self.steps = preprocess(histories(whole.plays), self.rules)
         self.sessions = list(self.steps.values())[-1]
         self.used = datasets.sample(whole, self.limits["plays"], self.seed)
-        history, self.catalogue = histories(self.used.plays), catalogue_of(self.used)
-        self.splits = self._split(history, preprocess(history, self.rules) if self.is_capped else self.steps)
-        self.protocols = list(self.splits)
+        self._history, self.catalogue = histories(self.used.plays), catalogue_of(self.used)
+        self._kept = self._last_step(preprocess(self._history, self.rules) if self.is_capped else self.steps)
+        self._cuts = splits.cuts_in_time(self._kept)
+        self._splits: dict[tuple[str, int], Split] = {}
+        allowed = (name for name in self.protocol_needs if name not in self.ruled_out)
+        self.protocols = [name for name in allowed if all(map(_is_usable, self.split(name)))]
+        if "paper" not in self.protocols:
+            raise InputError(
+                f"Too little is left to train on: {len(self._kept):,} sessions. Some user needs three, to train, "
+                f"validate and test on, and those for training need {FEWEST_TRACKS} different items."
+            )
+
+    def split(self, protocol: str, repeat: int = 0) -> Split:
+        """The paper fixes its split, so its repeats differ in their targets alone, unless the data has no order."""
+        if (key := (protocol, repeat)) not in self._splits:
+            data, seed = (self._history, self._kept), self.split_seed(repeat)
+            sizes = len(self.used.items), self.limits["targets"], seed
+            if protocol == "strict":
+                self._splits[key] = splits.strict_split(*data, *sizes, self._cuts[repeat % len(self._cuts)])
+            elif self.used.is_anonymous and not self.used.is_timed:
+                history, kept = (splits.in_random_order(sessions, seed) for sessions in data)
+                self._splits[key] = splits.paper_split(history, kept, *sizes)
+            else:
+                self._splits[key] = splits.paper_split(*data, *sizes)
+        return self._splits[key]
 
     def read(self, parameters: SessionParameters) -> Dataset[PlaySet]:
         return datasets.load(parameters)
 
     def problem(self, protocol: str, part: str, repeat: int = 0) -> Problem:
-        return Problem(self.catalogue, getattr(self.splits[protocol], part))
+        return Problem(self.catalogue, getattr(self.split(protocol, repeat), part))
 
     def validation(self, model: type) -> Validate:
         return evaluation.validate
@@ -65,12 +88,8 @@ class SessionsTask(Task[PlaySet]):
     def evaluation(self, model: type, picks: Mapping[str, Any], repeat: int) -> Callable[..., pd.DataFrame]:
         return partial(evaluation.evaluate, replays=picks["replays"])
 
-    @property
-    def tuning_seed(self) -> int:
-        return derive_seed(self.model_seed(0), "tuning")
-
-    def repeats(self, protocol: str, recipe: str) -> int:
-        return self.budget.repeats
+    def learning(self, model: type) -> Learning:
+        return Learning(_on_training_sessions, 0.0)
 
     @staticmethod
     def score_rows(model: SessionModel, stage: Stage, rows: np.ndarray) -> np.ndarray:
@@ -87,9 +106,13 @@ class SessionsTask(Task[PlaySet]):
         return serving.servable(whole, Training(self.sessions, histories(whole.plays), len(whole.items)), self.rules)
 
     def features(self) -> Mapping[str, Any]:
-        trained = [self.catalogue.artist[split.test.training.counts > 0] for split in self.splits.values()]
+        catalogue, known = self.catalogue, [self.split(name).test.training.counts > 0 for name in self.protocols]
+        tagged = np.diff(catalogue.tags.indptr) > 0
         return {
-            ARTISTS: all(np.bincount(artists).max() > 1 for artists in trained),
+            ARTISTS: all(np.bincount(artists).max() > 1 for artists in (catalogue.artist[rows] for rows in known)),
+            TAGS: all(len(np.unique(catalogue.artist[rows & tagged])) > 1 for rows in known),
+            LISTENERS: not self.used.is_anonymous,
+            WHOLE_FILE: self.dataset.evidence == "original",
             PAPER_STEPS: self.dataset.content.lastfm_md5 and self.rules[:4] == PAPER[:4],
         }
 
@@ -139,8 +162,9 @@ class SessionsTask(Task[PlaySet]):
         }
 
     def split_facts(self, protocol: str) -> dict[str, Any]:
-        validation, test = self.splits[protocol]
+        validation, test = self.split(protocol)
         return {
+            **({"cuts in time": len(self._cuts)} if protocol == "strict" else {}),
             "training sessions": len(validation.training.sessions),
             "validation sessions": validation.n_sessions,
             "test sessions": test.n_sessions,
@@ -153,24 +177,18 @@ class SessionsTask(Task[PlaySet]):
             **{f"{name} targets": rows.mean() for name, rows in evaluation.slices(test, self.catalogue).items()},
         }
 
-    def _split(self, history: Sessions, steps: dict[str, Sessions]) -> dict[str, Split]:
+    def _last_step(self, steps: dict[str, Sessions]) -> Sessions:
         for step, sessions in steps.items():
             if not len(sessions):
                 raise InputError(
-                    f"Nothing is left to train on: no session of the {len(history.track):,} rows survives the step "
+                    f"Nothing is left to train on: no session of the {len(self.used.plays):,} rows survives the step "
                     f"'{step}'. Check the timestamps, or change gap_minutes, min_length or max_length."
                 )
-        sampling = (self.limits["targets"], derive_seed(self.seed, "targets"))
-        splits = {name: split(history, sessions, len(self.used.items), *sampling) for name, split in SPLITS.items()}
-        usable = {
-            name: split for name, split in splits.items() if name not in self.ruled_out and all(map(_is_usable, split))
-        }
-        if "paper" not in usable:
-            raise InputError(
-                f"Too little is left to train on: {len(sessions):,} sessions. Some user needs three, to train, "
-                f"validate and test on, and those for training need {FEWEST_TRACKS} different items."
-            )
-        return usable
+        return sessions
+
+
+def _on_training_sessions(model: SessionModel, training: Training) -> float:
+    return evaluation.validate(model, splits.on_training_sessions(training, CHECKED_TARGETS), 0, 0.0)["validation"]
 
 
 def _is_usable(stage: Stage) -> bool:
