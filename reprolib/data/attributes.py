@@ -28,5 +28,6 @@ def with_bars(column: pd.Series) -> pd.Series:
 
 def as_numbers(values: pd.Series) -> pd.Series:
     """NaN where a value is no finite number."""
-    numbers = pd.to_numeric(values.str.replace(",", "."), errors="coerce").astype(float)
-    return numbers.where(np.isfinite(numbers))
+    row, distinct = pd.factorize(values, use_na_sentinel=False)
+    numbers = pd.to_numeric(pd.Series(distinct, dtype=str).str.replace(",", "."), errors="coerce").astype(float)
+    return numbers.where(np.isfinite(numbers)).take(row).set_axis(values.index).rename(values.name)

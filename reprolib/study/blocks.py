@@ -1,6 +1,6 @@
 """What has been measured, as sums over 32 fixed blocks of test units. Every interval follows from these alone."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,8 +11,8 @@ from reprolib.study.intervals import Estimate, Repeats, estimate, mean_of_blocks
 
 BLOCKS = 32
 GOAL = "task="  # in trials and costs, a `setting` that starts with this names what the model was tuned for
-# What one fit measured: the blocks of each figure, by its setting, slice and metric.
-Figures = dict[tuple[str, str, str], np.ndarray]
+Figure = tuple[str, str, str]  # a setting, a slice and a metric
+Figures = dict[Figure, np.ndarray]  # the blocks of all that one fit measured
 
 
 class Run(NamedTuple):
@@ -38,16 +38,20 @@ def summed(block: Any, values: Any, weights: Any) -> np.ndarray:
     return np.array([np.bincount(block, column, BLOCKS) for column in (weights * values, weights)], np.float32)
 
 
-def figures_of(units: pd.DataFrame, block: np.ndarray) -> Figures:
-    """From a table with the columns metric, value and weight, and perhaps a setting and a slice."""
+def rows_of_figures(units: pd.DataFrame) -> dict[Figure, np.ndarray]:
+    """Where each figure stands in a table of units, which has a metric and perhaps a setting and a slice."""
     labels = units.reindex(columns=["setting", "slice", "metric"], fill_value="")
-    values, weights = (units[name].to_numpy(float) for name in ("value", "weight"))
     groups = labels.groupby(list(labels), observed=True).indices
-    in_order = sorted(groups.items(), key=lambda group: group[1][0])
-    return {figure: summed(block[rows], values[rows], weights[rows]) for figure, rows in in_order}
+    return dict(sorted(groups.items(), key=lambda group: group[1][0]))
 
 
-def figures_under(run: Run, figures: Figures) -> Iterator[tuple[tuple[Run, str, str], tuple[str, str, str]]]:
+def figures_of(units: pd.DataFrame, block: np.ndarray) -> Figures:
+    """From a table of units with a `value` and a `weight`, and the block of each row."""
+    values, weights = (units[name].to_numpy(float) for name in ("value", "weight"))
+    return {figure: summed(block[rows], values[rows], weights[rows]) for figure, rows in rows_of_figures(units).items()}
+
+
+def figures_under(run: Run, figures: Iterable[Figure]) -> Iterator[tuple[tuple[Run, str, str], Figure]]:
     """The full label of each figure that a fit gives this run, with its label in ``figures``.
 
     Figures with a setting of their own are left out of a point of a sweep, or they would pass for the model's.
@@ -55,6 +59,12 @@ def figures_under(run: Run, figures: Figures) -> Iterator[tuple[tuple[Run, str, 
     for setting, slice_name, metric in figures:
         if not (setting and run.setting):
             yield (run._replace(setting=setting or run.setting), slice_name, metric), (setting, slice_name, metric)
+
+
+def repeated(labels: pd.DataFrame, times: Any) -> pd.DataFrame:
+    """Each row of labels so many times, in a form that takes little memory."""
+    rows = labels.astype("category").astype({"repeat": "int16"})
+    return rows.take(np.repeat(np.arange(len(rows)), times)).reset_index(drop=True)
 
 
 class Blocks:
@@ -111,8 +121,7 @@ class Blocks:
     def table(self) -> pd.DataFrame:
         """One row for each block of each repeat of each figure."""
         labels, blocks = zip(*self._each(), strict=True)
-        rows = pd.DataFrame(labels).astype("category").astype({"repeat": "int16"})
-        rows = rows.take(np.repeat(np.arange(len(rows)), BLOCKS)).reset_index(drop=True)
+        rows = repeated(pd.DataFrame(labels), BLOCKS)
         sums, weights = np.concatenate(blocks, axis=1)
         return rows.assign(block=np.tile(np.arange(BLOCKS, dtype=np.int8), len(blocks)), sum=sums, weight=weights)
 

@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from reprolib.models.base import Model
-from reprolib.study import units
 from reprolib.study.blocks import GOAL, Blocks, Run, block_of, figures_of
 from reprolib.study.cache import key_name
 from reprolib.study.failures import Check
@@ -22,6 +21,7 @@ from reprolib.study.parallel import SERIAL, Workers, in_parallel
 from reprolib.study.result_files import current_commit
 from reprolib.study.task import Task
 from reprolib.study.tuning import Search, Settings, Tuned
+from reprolib.study.units import Units
 
 SLOWEST = ("paper", "recommended")  # roles that start first, so that no worker waits long for the last
 # From a repeat to a function that builds its problem. It is called only for work that is not cached.
@@ -80,7 +80,7 @@ class Engine:
         self.tuning: dict[Name, Tuned] = {}
         self.tests: dict[Run, list[Work]] = {}  # of each tested model or point of a sweep, by repeat
         self.settings: dict[Run, Settings] = {}  # with the picks, as the first repeat used them
-        self.units: list[pd.DataFrame] = []  # of the figures that were measured now, and not read from a folder
+        self.units = Units(task.unit_ids)  # of the figures that were measured now, and not read from a folder
         self._new_units: dict[str, pd.DataFrame] = {}  # by key
         self._fingerprints: dict[int, tuple[Any, str]] = {}
 
@@ -197,12 +197,11 @@ class Engine:
 
     def record(self, fits: Sequence[Fit], works: Sequence[Work]) -> None:
         """Enter what these fits measured among the results."""
-        ids = self.task.unit_ids().astype("category")
         for fit, work in zip(fits, works, strict=True):
             work.run, repeat = fit.subject.run, fit.subject.repeat
             self.blocks.add(work.run, repeat, work.figures)
             if work.key in self._new_units:
-                self.units.append(units.labelled(work.run, repeat, self._new_units[work.key], ids))
+                self.units.add(work.run, repeat, self._new_units[work.key])
         self._new_units.clear()
 
     def measure(self, fits: Sequence[Fit], description: str) -> None:
@@ -238,6 +237,11 @@ class Engine:
         self.forget(is_point)
 
     def _fingerprint(self, value: Any) -> str:
+        """What is made anew for each fit is taken apart, so that the code and the data in it are hashed once."""
+        if isinstance(value, partial):
+            value = value.func, *value.args, *value.keywords.items()
+        if type(value) in (tuple, Measure, Check):
+            return f"({','.join(map(self._fingerprint, value))})"
         if id(value) not in self._fingerprints:
             self._fingerprints[id(value)] = value, fingerprint(value)
         return self._fingerprints[id(value)][1]

@@ -4,10 +4,11 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy import stats
+from scipy import special
 
 # One figure: for each repeat, an array of shape (2, blocks) with the blocks' weighted sums and their weights.
 Repeats = Mapping[int, np.ndarray]
+EVEN_SHARE = 0.75  # blocks count as even if their effective number (Kish's) is this share of their number
 
 
 class Estimate(NamedTuple):
@@ -25,7 +26,7 @@ class Estimate(NamedTuple):
         Pooled degrees of freedom (Welch's) would be narrower, but give too many false verdicts when a few repeats
         happen to agree.
         """
-        quantiles = stats.t.ppf(1 - alpha / 2, [self.repeat_freedom, self.unit_freedom])
+        quantiles = special.stdtrit([self.repeat_freedom, self.unit_freedom], 1 - alpha / 2)
         reach = float(np.hypot(*(quantiles * [self.repeat_error, self.unit_error])))
         return self.mean - reach, self.mean + reach
 
@@ -64,7 +65,18 @@ def estimate(first: Repeats, second: Repeats | None = None) -> Estimate:
         return Estimate(mean, repeat_error, n_repeats - 1, np.inf, 1)
     residual = ((cells - of_repeats[:, None] - of_blocks + mean) ** 2).sum() / (n_repeats - 1) / (n_blocks - 1)
     unit_error = float(np.sqrt(max(of_blocks.var(ddof=1) - residual / n_repeats, 0) / n_blocks))
-    return Estimate(mean, repeat_error, n_repeats - 1, unit_error, n_blocks - 1)
+    return Estimate(mean, repeat_error, n_repeats - 1, unit_error, _freedom(blocks[0, :, 1].sum(axis=0)))
+
+
+def _freedom(weights: np.ndarray) -> float:
+    """One less than the number of blocks; or where a few heavy ones outweigh the rest, than Satterthwaite's number.
+
+    Without that, 77 listeners of uneven weight got false verdicts more than 5% of the time in simulation.
+    """
+    shares = weights / weights.sum()
+    if 1 / (shares**2).sum() >= EVEN_SHARE * len(shares):
+        return len(shares) - 1
+    return max(float((shares**2).sum() ** 2 / (shares**4).sum()) - 1, 1)
 
 
 def _cells(blocks: np.ndarray) -> np.ndarray:

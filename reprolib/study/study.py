@@ -17,7 +17,7 @@ from reprolib.models.recommender import Recommender
 from reprolib.models.user_code import explained, is_ours
 from reprolib.progress import terminal
 from reprolib.storage import model_files, user_path
-from reprolib.study import contract, result_files, saved_models, units
+from reprolib.study import contract, result_files, saved_models
 from reprolib.study.answer import answer
 from reprolib.study.blocks import Run, block_of, figures_of
 from reprolib.study.claims import DATA
@@ -246,12 +246,11 @@ class Study:
 
     def _stored_tables(self) -> dict[str, pd.DataFrame]:
         engine, earlier = self.engine, self.folder / result_files.UNITS
-        each_unit = units.units_table(
-            engine.units, earlier if engine.ledger.has_stored else None, engine.blocks.metrics()
-        )
         return {
             result_files.BLOCKS: engine.blocks.table(),
-            result_files.UNITS: each_unit,
+            result_files.UNITS: engine.units.table(
+                engine.blocks.metrics(), earlier if engine.ledger.has_stored else None
+            ),
             result_files.WORK: engine.ledger.table(engine.blocks),
         }
 

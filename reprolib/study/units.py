@@ -1,39 +1,44 @@
 """The value of each test unit, for readers who want more than the blocks."""
 
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from reprolib.study.blocks import LABELS, Blocks, Run, block_of, summed
+from reprolib.study.blocks import Blocks, Run, block_of, figures_under, repeated, rows_of_figures, summed
 
-FIGURE = [*Run._fields, "slice", "repeat", "metric"]
-
-
-def labelled(run: Run, repeat: int, units: pd.DataFrame, ids: pd.Series) -> pd.DataFrame:
-    """A fit's units under the labels of its figures, in the user's ids."""
-    rows = units.reindex(columns=["setting", "slice", "metric", "value", "weight"], fill_value="")
-    rows = rows.assign(unit=pd.Categorical(ids).take(units["unit"].to_numpy()))
-    if run.setting:
-        rows = rows[rows["setting"] == ""].assign(setting=run.setting)
-    rows = rows.assign(protocol=run.protocol, recipe=run.recipe, model=run.model, repeat=np.int16(repeat))
-    return rows[[*FIGURE, "unit", "value", "weight"]].astype(dict.fromkeys(LABELS, "category"))
+FIGURE, VALUES = [*Run._fields, "slice", "repeat", "metric"], ["unit", "value", "weight"]
 
 
-def units_table(new: list[pd.DataFrame], earlier: Path | None, metrics: pd.DataFrame) -> pd.DataFrame:
-    """The units of the figures in ``metrics``: the latest of the ``new`` ones, or else those of an earlier file."""
-    wanted, kept = set(metrics[FIGURE].itertuples(index=False, name=None)), []
-    for rows in [*reversed(new), *([pd.read_parquet(earlier)] if earlier and earlier.exists() else [])]:
-        groups = rows.groupby(FIGURE, observed=True).indices
-        if found := [places for figure, places in groups.items() if figure in wanted]:
-            kept.append(rows.take(np.sort(np.concatenate(found))))
-        wanted -= groups.keys()
-    if not kept:
-        return pd.DataFrame(columns=[*FIGURE, "unit", "value", "weight"])
-    # Categories that differ would turn into a string for each row.
-    names = {name: sorted({*(value for rows in kept for value in rows[name].cat.categories)}) for name in LABELS}
-    kinds = {name: pd.CategoricalDtype(values) for name, values in names.items()}
-    return pd.concat([rows.astype(kinds) for rows in reversed(kept)], ignore_index=True).astype({"unit": "category"})
+class Units:
+    def __init__(self, ids: Callable[[], pd.Series]) -> None:
+        self._ids = ids
+        self._values: dict[tuple[Any, ...], list[np.ndarray]] = {}  # by FIGURE
+
+    def add(self, run: Run, repeat: int, units: pd.DataFrame) -> None:
+        places, columns = rows_of_figures(units), [units[name].to_numpy() for name in VALUES]
+        for (labels, slice_name, metric), figure in figures_under(run, places):
+            self._values[*labels, slice_name, repeat, metric] = [column[places[figure]] for column in columns]
+
+    def table(self, metrics: pd.DataFrame, earlier: Path | None) -> pd.DataFrame:
+        """The units of the figures in ``metrics``: as measured now, or else as an ``earlier`` file has them."""
+        wanted = list(metrics[FIGURE].itertuples(index=False, name=None))
+        values = {figure: self._values[figure] for figure in wanted if figure in self._values}
+        ids = pd.Index(self._ids())
+        if earlier and earlier.exists() and len(values) < len(wanted):
+            rows = pd.read_parquet(earlier)
+            places, names = rows.groupby(FIGURE, observed=True).indices, rows["unit"].astype("category").cat
+            columns = [len(ids) + names.codes.to_numpy(int), *(rows[name].to_numpy() for name in VALUES[1:])]
+            kept = (figure for figure in wanted if figure in places and figure not in values)
+            values |= {figure: [column[places[figure]] for column in columns] for figure in kept}
+            ids = ids.append(names.categories)
+        if not values:
+            return pd.DataFrame(columns=[*FIGURE, *VALUES])
+        unit, value, weight = map(np.concatenate, zip(*values.values(), strict=True))
+        labels = repeated(pd.DataFrame(list(values), columns=FIGURE), [len(one) for one, *_ in values.values()])
+        return labels.assign(unit=pd.Categorical(ids).take(unit), value=value, weight=weight)
 
 
 def blocks_of(units: pd.DataFrame) -> Blocks:

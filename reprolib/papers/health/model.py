@@ -87,7 +87,7 @@ class Health(Neural):
 
     @staticmethod
     def suggest(trial: optuna.Trial) -> dict[str, Any]:
-        weights = {"efficacy_weight": (0.1, 30.0), "overall_weight": (0.01, 3.0)}
+        weights = {"efficacy_weight": (0.1, 30.0), "overall_weight": (0.003, 3.0)}
         return Neural.suggest(trial) | {
             name: trial.suggest_float(name, *ends, log=True) for name, ends in weights.items()
         }

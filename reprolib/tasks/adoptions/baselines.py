@@ -61,11 +61,11 @@ class Gbdt(AdoptionModel):
     @staticmethod
     def suggest(trial: optuna.Trial) -> dict[str, Any]:
         return {
-            "trees": trial.suggest_int("trees", 50, 300, log=True),
-            "learning_rate": trial.suggest_float("rate", 0.015, 0.15, log=True),
+            "trees": trial.suggest_int("trees", 60, 600, log=True),
+            "learning_rate": trial.suggest_float("learning_rate", 0.015, 0.15, log=True),
             "leaves": trial.suggest_int("leaves", 4, 48, log=True),
-            "min_samples_leaf": trial.suggest_int("least_in_leaf", 10, 300, log=True),
-            "max_features": trial.suggest_float("feature_share", 0.15, 1),
+            "min_samples_leaf": trial.suggest_int("min_samples_leaf", 3, 300, log=True),
+            "max_features": trial.suggest_float("max_features", 0.15, 1),
         }
 
     def learn(self, data: Training) -> None:

@@ -61,6 +61,10 @@ class Fields:
         """Of the items, without their ids, and -1 where a value is unknown."""
         return np.where(self.item_codes == [field.unknown for field in self.item], -1, self.item_codes)[:, :-1]
 
+    def rate_class_in(self, codes: np.ndarray) -> np.ndarray:
+        """Each row's class of the user's share of successes, or 0 where that is no field."""
+        return np.zeros(len(codes), int) if self.record is None else codes[:, len(self.user)] - self.record
+
     def places(self) -> dict[int, Field]:
         """The attributes' fields by their column in a row's codes."""
         return dict(enumerate(self.user)) | dict(enumerate(self.item, self.n_fields - len(self.item)))
@@ -141,13 +145,17 @@ def _learn(rows: pd.DataFrame, first_code: int) -> list[Field]:
 
 
 def _levels(cells: pd.Series, edges: np.ndarray | None, column: str) -> list[pd.Series]:
-    if edges is not None:
-        numbers = as_numbers(cells)
-        return [pd.Series(np.searchsorted(edges, numbers), cells.index).astype(str).where(numbers.notna(), "")]
     if column in ("user_id", "item_id"):
         return [cells]
-    listed = cells.str.lower().str.split("|", expand=True).reindex(columns=range(LISTED), fill_value="")
-    return [level.fillna("").astype(str).str.strip() for _, level in listed.items()]
+    row, distinct = pd.factorize(cells, use_na_sentinel=False)  # many rows share a few cells
+    values = pd.Series(distinct, dtype=str)
+    if edges is not None:
+        numbers = as_numbers(values)
+        levels = [pd.Series(np.searchsorted(edges, numbers)).astype(str).where(numbers.notna(), "")]
+    else:
+        listed = values.str.lower().str.split("|", expand=True).reindex(columns=range(LISTED), fill_value="")
+        levels = [level.fillna("").astype(str).str.strip() for _, level in listed.items()]
+    return [level.take(row).set_axis(cells.index) for level in levels]
 
 
 def _common(levels: pd.Series) -> pd.Index:

@@ -76,12 +76,12 @@ class Neural(AdoptionModel):
     @staticmethod
     def suggest(trial: optuna.Trial) -> dict[str, Any]:
         return {
-            "size": 2 ** trial.suggest_int("log_size", 3, 6),
-            "width": 2 ** trial.suggest_int("log_width", 5, 7),
-            "learning_rate": trial.suggest_float("rate", 1e-3, 3e-2, log=True),
-            "dropout": trial.suggest_float("dropout", 0, 0.4, step=0.2),
-            "weight_decay": trial.suggest_float("decay", 1e-3, 3, log=True),
-            "init_range": trial.suggest_float("spread", 0.05, 0.5, log=True),
+            "size": trial.suggest_int("size", 6, 128, log=True),
+            "width": trial.suggest_int("width", 32, 256, log=True),
+            "learning_rate": trial.suggest_float("learning_rate", 7e-4, 4e-2, log=True),
+            "dropout": trial.suggest_float("dropout", 0, 0.4, step=0.1),
+            "weight_decay": trial.suggest_float("weight_decay", 1e-3, 5, log=True),
+            "init_range": trial.suggest_float("init_range", 0.02, 0.6, log=True),
             "batch_size": TUNED_BATCH,
             "averaged": True,
             "warm_up": 2,

@@ -42,6 +42,7 @@ class Offers:
         weights = np.full(len(self.term), UNSEEN_WEIGHT)
         if popular == "ever":
             np.add.at(weights, logged, 1)
+        met_by = np.full(len(self.term), -1)
         span, counted, drawn = max(int(RECENT_SHARE * len(logged)), FEWEST_RECENT), 0, []
         for (user, item, time), end in zip(positives[["user", "item", "time"]].to_numpy(object), ends, strict=True):
             if popular == "lately":
@@ -50,7 +51,8 @@ class Offers:
                 counted = end
             pool = self.items_of_term[self.term[item]]
             pool = pool[self.since[pool] < time] if then_open else pool
-            pool = pool[~np.isin(pool, self.met.indices[self.met.indptr[user] : self.met.indptr[user + 1]])]
+            met_by[self.met.indices[self.met.indptr[user] : self.met.indptr[user + 1]]] = user
+            pool = pool[met_by[pool] != user]
             # The first to arrive in a race of exponential clocks are a weighted draw without replacement.
             clocks = rng.exponential(size=len(pool)) / weights[pool]
             drawn.append(np.sort(pool[np.argpartition(clocks, count)[:count]]) if len(pool) > count else pool)
