@@ -14,6 +14,7 @@ TOLERANCE = 0.005
 RANKER_TOLERANCE = 0.02
 DECIMAL = re.compile(r"([-+]?\d+\.\d+%?)")
 INTERVAL = re.compile(r"\[[^]]*]")
+SHORTFALL = re.compile(r"About [\d.]+ times")  # a ratio of two small figures, which magnifies their rounding
 
 
 def agrees(stored: str, fresh: str) -> bool:
@@ -25,7 +26,7 @@ def _row_agrees(stored: str, fresh: str) -> bool:
     tolerance = TOLERANCE
     if "<td>recommended</td>" in stored:
         stored, fresh, tolerance = INTERVAL.sub("", stored), INTERVAL.sub("", fresh), RANKER_TOLERANCE
-    old, new = DECIMAL.split(stored), DECIMAL.split(fresh)
+    old, new = (DECIMAL.split(SHORTFALL.sub("", row)) for row in (stored, fresh))
     if old[::2] != new[::2]:
         return False
     return all(abs(_value(a) - _value(b)) <= tolerance for a, b in zip(old[1::2], new[1::2], strict=True))

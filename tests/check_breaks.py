@@ -15,7 +15,7 @@ BREAKS = {
     "a split": (
         "reprolib/tasks/ratings/splits.py",
         r"hold_out\(test\.training,",
-        "hold_out(ratings,",
+        "hold_out(test.held_out,",
         "tests/ratings/test_splits.py",
     ),
     "a model": (
@@ -41,7 +41,7 @@ BREAKS = {
 
 def first_failure(file, pattern, replacement, part):
     with tempfile.TemporaryDirectory() as copy:
-        shutil.copytree(ROOT, copy, ignore=shutil.ignore_patterns(".*", "_build", "*.parquet"), dirs_exist_ok=True)
+        shutil.copytree(ROOT, copy, ignore=shutil.ignore_patterns(".*", "_build", "units.parquet"), dirs_exist_ok=True)
         text, count = re.subn(pattern, replacement, Path(copy, file).read_text(encoding="utf-8"), count=1)
         assert count, f"{file} no longer has {pattern}"
         Path(copy, file).write_text(text, encoding="utf-8")

@@ -18,7 +18,6 @@ from reprolib import InputError, Results, Study
 from reprolib.cli import app
 from reprolib.models.user_code import import_class
 from reprolib.study.engine import Subject
-from reprolib.study.jobs import Choice
 from reprolib.tasks.ratings import Ease, Ranker, Ratings
 from reprolib.tasks.ratings.side_features import Side
 from reprolib.tasks.ratings.splits import random_split
@@ -313,9 +312,9 @@ def test_compare_says_what_it_does_not_know():
 
 
 def test_cold_keeps_fixed_settings_in_ablations_and_refuses_a_sweep():
-    study = Study("dae", **SMALL, models="dae,dae-no-noise", settings="dae.newcomers=0", protocols="cold")
+    settings = "dae.newcomers=0,dae.size=4,dae.pretraining=1"
+    study = Study("dae", **SMALL | {"trials": 1}, models="dae,dae-no-noise", settings=settings, protocols="cold")
     subject = Subject("cold", "tuned", study.entry("dae-no-noise"))
-    study.engine.given[Subject("paper", "tuned", study.entry("dae")).label] = Choice({}, {})
     study.engine.tune([subject])
     assert study.engine.choice(subject).settings["newcomers"] == 0
     with pytest.raises(InputError, match="cold is itself a sweep"):

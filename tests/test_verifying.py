@@ -1,6 +1,7 @@
 """`reprolib study --verify`, on small runs of the chapters. CPRFA's is beside its own study."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -13,8 +14,8 @@ from typer.testing import CliRunner
 from reprolib import Results, Study
 from reprolib.cli import app
 from reprolib.cli.run import judged_across
-from reprolib.study import agreement
-from reprolib.study.result_files import Folder
+from reprolib.data.csv_output import csv_bytes
+from reprolib.study.folder import Folder
 from reprolib.tasks.ratings.knn import Bias
 
 MODELS = {"dae": "svd,bias,ease,dae-item-only", "health": "health,gbdt", "word2vec": "word2vec-joined,item-knn"}
@@ -37,12 +38,21 @@ def publish(chapter, table):
         "word2vec": rows.assign(user_id=user % 6),
     }
     columns[chapter].to_csv(table, index=False)
-    given = {"data": table, "profile": "quick", "jobs": 1, "save_models": False, "trials": 2, "models": MODELS[chapter]}
+    given = {
+        "data": table,
+        "profile": "quick",
+        "jobs": 1,
+        "save_models": False,
+        "trials": 2,
+        "repeats": 2,
+        "models": MODELS[chapter],
+    }
     Path("study.yml").write_text(yaml.dump([{"chapter": chapter, "name": "shop", "parameters": given}]))
     study = Study(chapter, **given, results_dir=f"results/{chapter}/shop")
     study.run()
     study.save()
-    judged_across(Path("study.yml"), chapter).to_csv(f"results/{chapter}/claims.csv", index=False)
+    for name, rows in judged_across(Path("study.yml"), chapter).items():
+        Path(f"results/{chapter}/{name}.csv").write_bytes(csv_bytes(rows))
 
 
 @pytest.fixture(scope="module")
@@ -69,19 +79,16 @@ def verify(*more, file="study.yml"):
         return CliRunner().invoke(app, ["study", file, "--verify", *more], catch_exceptions=False)
 
 
-def shift(name, column):
-    rows = Results.read(RESULTS).table(name)
-    rows.loc[(rows["model"] == "svd") & (rows["metric"] == "rmse") & (rows["setting"] == ""), column] += 1
-    rows.to_csv(RESULTS / f"{name}.csv", index=False)
+def counts(outcome):
+    return re.search(r"All (\S+) refitted figures are within 0.002, and (\S+) are", outcome.stdout).groups()
 
 
-def test_a_refit_from_another_folder_agrees_and_changes_no_file(study, monkeypatch):
+def test_a_refit_from_another_folder_is_identical_and_changes_no_file(study, monkeypatch):
     shutil.rmtree("cache")
     before = {file.resolve(): file.read_bytes() for file in RESULTS.iterdir()}
     monkeypatch.chdir("results")
     outcome = verify(file="../study.yml")
-    words = outcome.stdout.split()
-    assert outcome.exit_code == 0 and words[:3] == ["dae/shop:", "verified.", "All"] and words[3] == words[6]
+    assert outcome.exit_code == 0 and len(set(counts(outcome))) == 1
     assert {file.resolve(): file.read_bytes() for file in Path("dae/shop").iterdir()} == before
 
 
@@ -90,38 +97,54 @@ def test_the_other_chapters_take_their_published_settings(chapter, table, monkey
     shorten(monkeypatch)
     publish(chapter, table)
     outcome = verify()
-    words = outcome.stdout.split()
-    assert outcome.exit_code == 0 and words[3] == words[6], outcome.output
+    assert outcome.exit_code == 0 and len(set(counts(outcome))) == 1, outcome.output
 
 
-def test_a_changed_figure_fails(study):
-    shift("intervals", ["mean", "low", "high"])
-    assert "paper tuned svd rmse: intervals.csv does not follow" in verify().stdout
-    shift("metrics", "value")
-    outcome = verify()
-    assert outcome.exit_code == 1 and "paper tuned svd rmse: " in outcome.stdout and "against a" in outcome.stdout
-    assert "Not verified: dae/shop" in outcome.stderr
+def test_verdicts_are_checked_with_no_data(study):
+    Path("ratings.csv").unlink()
+    outcome = verify("--record")
+    assert outcome.exit_code == 0 and "Nothing was refitted, as ratings.csv is not here" in outcome.stdout
+    assert Folder(RESULTS).verification() is None
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new"),
+    [
+        ("shop/metrics.csv", r"(svd,,,1,rmse,\d\.\d{3})\d", r"\g<1>00"),
+        ("shop/intervals.csv", r"(svd,,,rmse,.*),[^,]*\n", r"\1,9\n"),
+        ("shop/claims.csv", "untestable", "reproduced"),
+        ("shop/parts.csv", "untestable", "no-gain"),
+        ("shop/comparisons.csv", "This run", "That run"),
+        ("claims.csv", "untestable", "mixed"),
+    ],
+)
+def test_any_edit_to_a_figure_or_verdict_fails(study, file, old, new):
+    path = RESULTS.parent / file
+    path.write_text(re.sub(old, new, path.read_text(), count=1))
+    outcome = verify("--no-refit")
+    assert outcome.exit_code == 1 and f"{file}, line" in outcome.stdout and "Not verified: dae/shop" in outcome.stderr
 
 
 def test_changed_settings_fail(study):
     manifest = Results.read(RESULTS).manifest
     next(model for model in manifest["models"] if model["model"] == "bias")["settings"]["item_damping"] = 1e6
     (RESULTS / "manifest.json").write_text(json.dumps(manifest))
-    assert "paper tuned bias rmse: " in verify().stdout
+    assert "bias task=rating: the manifest gives other settings" in verify().stdout
 
 
-def test_a_broken_model_fails(study, monkeypatch):
-    shutil.rmtree("cache")
-    monkeypatch.setattr(Bias, "score", lambda self, query, _: np.full(len(query), self.mean))
+def test_a_model_that_has_moved_a_little_fails(study, monkeypatch):
+    score = Bias.score
+    monkeypatch.setattr(Bias, "score", lambda *given: score(*given) + 0.1)
     assert "paper tuned bias rmse: " in verify().stdout
+    assert verify("--tolerance", "0.05").exit_code == verify("--no-refit").exit_code == 0
 
 
 def test_other_data_or_parameters_or_no_run_are_named(study):
-    assert "seed is 1, but the published run had 0" in verify("-p", "seed", "1").stdout
+    assert "seed is 1 now, and was 0" in verify("-p", "seed", "1").stdout
     pd.read_csv("ratings.csv")[1:].to_csv("ratings.csv", index=False)
-    assert "digests differ" in verify().stdout
-    (RESULTS / "metrics.csv").write_text("<<<<<<< HEAD\n")
-    assert "are damaged" in verify().stdout
+    assert "the data's digest is" in verify().stdout
+    (RESULTS / "blocks.parquet").write_text("<<<<<<< HEAD\n")
+    assert "missing or damaged" in verify().stdout
     shutil.rmtree("results")
     outcome = verify()
     assert outcome.exit_code == 1 and "no published run" in outcome.stdout
@@ -132,21 +155,15 @@ def test_other_data_or_parameters_or_no_run_are_named(study):
 def test_a_record_holds_until_the_results_change(study):
     assert verify("--record").exit_code == 0
     assert Folder(RESULTS).verification()["faults"] == []
-    shift("metrics", "value")
+    (RESULTS / "metrics.csv").write_text("")
     assert Folder(RESULTS).verification() is None
 
 
-def test_what_the_seeds_explain():
-    def metrics(**models):
-        rows = [(name, repeat, value) for name, values in models.items() for repeat, value in enumerate(values)]
-        labels = {"protocol": "paper", "recipe": "tuned", "setting": "", "slice": "", "metric": "auc"}
-        return pd.DataFrame(rows, columns=["model", "repeat", "value"]).assign(**labels)
-
-    wide, lucky = [0.79, 0.80, 0.81], [0.699, 0.700, 0.701]
-    published = metrics(a=wide, b=wide, c=lucky, d=[0.6] * 3, e=[0.6] * 3, gone=[0.5] * 3)
-    refitted = metrics(a=[0.85], b=[0.851], c=[0.74], d=[0.6], e=[0.601], new=[0.5])
-    rows = agreement.compare(refitted, published).set_index("model")
-    assert rows["allowed"][:5].tolist() == pytest.approx([0.0505, 0.0505, 0.0505, 0.0005, 0.0005])
-    assert list(rows.index[rows["agrees"]]) == ["a", "c", "d"] and list(rows.index[rows["is_identical"]]) == ["d"]
-    assert list(rows.index[rows["is_loose"]]) == ["a", "b", "c"]
-    assert {"gone", "new"} <= set(rows.index)
+def test_format_1_passes_only_while_its_files_are_those_that_were_verified():
+    shutil.copytree(Path(__file__).parent / "study/released/format-1", "results/health")
+    Path("study.yml").write_text("[{chapter: health, name: coat}]")
+    outcome = verify()
+    assert outcome.exit_code == 0 and "not checked again, as format 1 has no blocks" in outcome.stdout
+    claims = Path("results/health/coat/claims.csv")
+    claims.write_text(claims.read_text().replace("inconclusive", "reproduced"))
+    assert verify().exit_code == 1

@@ -10,8 +10,8 @@ import pandas as pd
 from _ext.overview import Overview, Task
 from _ext.quoting import matching
 from reprolib.study import across
-from reprolib.study.claims import ALPHA
 from reprolib.study.intervals import Estimate, weighted_sum
+from reprolib.study.judge import ALPHA
 
 CHANGES = {"tuning": ("as-published", "paper"), "protocol": ("paper", "strict")}
 FAR_OFF = 0.15  # as a share of the median of a model's repeats

@@ -11,8 +11,9 @@ from matplotlib.figure import Figure
 from reprolib.metrics import LOWER_IS_BETTER
 from reprolib.registry import find_paper
 from reprolib.report import Table, plots, tables
-from reprolib.study.claims import ALPHA
+from reprolib.study.folder import ADDED
 from reprolib.study.intervals import Estimate, weighted_sum
+from reprolib.study.judge import ALPHA
 from reprolib.study.result_files import read_csv
 from reprolib.study.results import saved_runs
 
@@ -54,8 +55,9 @@ class Overview:
         self.name, self.title, self.declared, self.roles = name, paper.title, paper.claims, paper.roles
         self.tasks, self.order = TASKS[name], ORDER[name]
         self.runs = {name: runs[name] for name in (*self.order, *runs) if name in runs}
-        self.claims = read_csv(Path(results, name, "claims.csv"))
-        self.alpha = ALPHA / len(self.declared)
+        self.claims, self.alpha = read_csv(Path(results, name, "claims.csv")), ALPHA
+        if "margin" not in self.claims:  # format 1 widened every interval for the chapter's claims
+            self.claims, self.alpha = self.claims.assign(**ADDED["claims"]), ALPHA / len(self.declared)
 
     @cached_property
     def metrics(self) -> pd.DataFrame:
@@ -67,9 +69,10 @@ class Overview:
 
     @cached_property
     def comparisons(self) -> pd.DataFrame:
-        """With the intervals that judge them, and whether their run decides the claim."""
-        rows = self.stacked("comparisons").query("missing == ''")
-        rows[["low", "high"]] = [Estimate(*row).interval(self.alpha) for row in rows[list(Estimate._fields)].to_numpy()]
+        """With their stored bounds and verdicts, and whether their run decides the claim."""
+        labels = ["dataset", "protocol", "recipe", "claim", "comparison"]
+        judged = self.stacked("claims")[[*labels, "low", "high", "verdict"]]
+        rows = self.stacked("comparisons").query("missing == ''").merge(judged, on=labels)
         deciding = set(self.claims[["claim", "comparison"]].itertuples(index=False, name=None))
         return rows.assign(decides=[pair in deciding for pair in zip(rows["claim"], rows["dataset"], strict=True)])
 

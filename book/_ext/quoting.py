@@ -8,7 +8,6 @@ import pandas as pd
 
 from _ext.overview import Overview
 from reprolib.registry import CHAPTERS
-from reprolib.study.claims import Finding
 
 UNDER = {
     "paper": ("paper", "tuned"),
@@ -62,7 +61,7 @@ class Quotes:
     def gap(self, verdict: str, comparison: str, under: str, run: str = "", digits: int = 3) -> Text:
         """The difference with its interval, if it has the verdict that its sentence rests on."""
         row = _one(self.overview.comparisons, under, dataset=run or self.main, comparison=comparison)
-        if (found := Finding.from_row(row).verdict(self.overview.alpha)) != verdict:
+        if (found := row["verdict"]) != verdict:
             raise StaleError(f"{comparison} under {under} is {found}, where the page takes it to be {verdict}.")
         return signed(row[["mean", "low", "high"]], digits=digits)
 

@@ -20,6 +20,8 @@ HEADINGS = ("Claim", "The paper's value, and ours", "Under paper", "Under strict
 LOOKS = {
     "reproduced": ("#7fd1b9", "✓"),
     "contradicted": ("#f0a673", "✗"),
+    "no-gain": ("#f5dc8c", "0"),
+    "mixed": ("#b9c6ee", "±"),
     "inconclusive": ("#d9d9d9", "?"),
     "untestable": ("white", "–"),
 }
@@ -71,8 +73,11 @@ def picture(overviews: Sequence[Overview]) -> Figure:
         ax.grid(visible=False)
     axes[0].set_yticks(range(len(COLUMNS)), COLUMNS)
     axes[0].set_ylabel("protocol")
-    keys = [Patch(fc=colour, ec="0.6", label=f"{sign} {name}") for name, (colour, sign) in LOOKS.items()]
-    figure.legend(handles=keys, loc="outside upper center", ncols=4, frameon=False, prop={"family": "DejaVu Sans"})
+    shown = {name: look for name, look in LOOKS.items() if name in set(judged["verdict"])}
+    keys = [Patch(fc=colour, ec="0.6", label=f"{sign} {name}") for name, (colour, sign) in shown.items()]
+    figure.legend(
+        handles=keys, loc="outside upper center", ncols=len(keys), frameon=False, prop={"family": "DejaVu Sans"}
+    )
     return figure
 
 

@@ -45,7 +45,7 @@ def verifications(overviews: Sequence[Overview]) -> Table:
         row = {"run": name, "outcome": "not verified"}
         if record := run.source.verification():
             row["outcome"] = "failed" if record["faults"] else "passed"
-            row |= {name: f"{record[name]:,}" for name in ("figures", "identical", "loose")}
+            row |= {name: f"{record[name]:,}" for name in ("figures", "identical", "loose") if name in record}
             row["commit"] = _short(record["commit"])
         rows.append(row)
     return Table(pd.DataFrame(rows))

@@ -25,6 +25,9 @@ PILOTS: dict[str, tuple[str, dict[str, Any]]] = {
     "vaccine-nudges": ("health", {"data": "vaccine-nudges.zip", "models": NETWORKS, "repeats": 5}),
     "mindfulness": ("health", {"data": "mindfulness.zip", "models": NETWORKS, "repeats": 5}),
     "stroke-trial": ("health", {"data": "stroke-trial.zip", "models": NETWORKS, "max_users": 10_000}),
+    # The published runs on these two lack the recall at a chosen threshold, and how far a model overrates its picks.
+    "oulad": ("health", {"data": "./oulad", "models": NETWORKS, "max_users": 5_000, "trials": 2}),
+    "coat": ("health", {"data": "coat.zip", "models": NETWORKS, "trials": 2}),
     "radio-playlists": ("word2vec", {"data": "radio-playlists.zip", "models": "word2vec,session-pop,item-knn,bpr"}),
 }
 KEPT = ["protocol", "recipe", "claim", "comparison", "repeat_error", "repeat_freedom", "unit_error", "unit_freedom"]

@@ -40,12 +40,10 @@ class Model(ABC, Generic[Side, Data]):
     Config: ClassVar[type[Settings]] = Settings
     # A static method from an Optuna trial to settings; None where there is nothing to tune.
     suggest: ClassVar[Any] = None
-    is_seeded: ClassVar[bool] = True  # else one fit serves all repeats that share a split
+    is_seeded: ClassVar[bool] = True  # else no seed changes it, and no other seed can mend a failed fit
     goal: ClassVar[str] = ""  # what it is tuned for, in a task that has several goals
     first_trial: ClassVar[Mapping[str, Any]] = {}  # where the tuning starts, if not at the defaults
     protocol_settings: ClassVar[Mapping[str, Mapping[str, Any]]] = {}  # what a protocol changes after the tuning
-    # A function of models that differ in their seeds, the data and the epochs, which fits them at once on a GPU.
-    fit_together: ClassVar[Any] = None
 
     def __init__(self, side: Side, *, seed: int = 0, device: str = "cpu", **settings: Any) -> None:
         self.side, self.seed, self.device, self.epochs = side, seed, device, 1

@@ -8,7 +8,7 @@ __getattr__, __dir__, __all__ = lazy_loader.attach(
         "display": ["Table", "prose", "source"],
         "fonts": ["legible"],
         "plots": ["LiveCurve", "comparison", "dots", "finish", "lines", "panels", "style", "training_curves"],
-        "summary": ["advice", "banner", "data_summary", "splits"],
-        "tables": ["ablations", "costs", "scores", "verdict_details", "verdicts"],
+        "summary": ["advice", "banner", "data_summary", "failures", "margins", "splits"],
+        "tables": ["ablations", "comparisons", "costs", "parts", "scores", "verdict_details", "verdicts"],
     },
 )

@@ -84,10 +84,30 @@ def advice(
     return prose(*paragraphs)
 
 
+def failures(results: Results) -> HTML:
+    """How often each model's fit failed to learn its own training rows, over all protocols and sweeps."""
+    rows = results.models.groupby(["recipe", "model"], sort=False)[["failures", "repeats"]].sum()
+    paragraphs = []
+    for recipe, models in rows.groupby("recipe", sort=False):
+        failed = models[models["failures"] > 0].reset_index()
+        counts = ", ".join(f"{row.model} {row.failures} in {row.repeats}" for row in failed.itertuples())
+        found = f"these models had failed fits, in so many repeats: {counts}" if counts else "no fit failed"
+        paragraphs.append(f"Under the recipe {recipe}, {found}.")
+    return prose(*paragraphs)
+
+
+def margins(results: Results) -> HTML:
+    """How many verdicts would change if every margin were halved, or doubled."""
+    rows = results.table("claims").query("comparison == 'all' and verdict != 'untestable'")
+    halved, doubled = ((rows[f"if_margin_{how}"] != rows["verdict"]).sum() for how in ("halved", "doubled"))
+    sentence = f"Of these {len(rows)} verdicts, halving every margin changes {halved}, and doubling it {doubled}."
+    return prose(sentence if len(rows) else "")
+
+
 def _effort(task: Task) -> Iterator[str]:
     repeats, trials = task.budget.repeats, task.budget.trials
     counts = f"{repeats} repeat{'s' * (repeats > 1)}, and {trials} trial{'s' * (trials > 1)}"
-    yield f"Profile {task.profile}: {counts} for each model."
+    yield f"Profile {task.profile}: {counts} for each model in each."
     if task.profile == "quick":
         yield "A quick run is a preview: its models are undertrained."
     if repeats == 1:

@@ -63,13 +63,18 @@ def costs(results: Results, protocol: str, metric: str | Mapping[str, str]) -> T
 def verdicts(judged: Results | pd.DataFrame, claims: Sequence[Claim]) -> Table:
     """Each claim's overall verdict under each protocol and recipe, from results or from a table of claims."""
     rows = (judged.table("claims") if isinstance(judged, Results) else judged).query("comparison == 'all'")
-    wide = rows.assign(under=rows["protocol"] + ", " + rows["recipe"]).pivot(
-        index="claim", columns="under", values="verdict"
-    )
+    wide = _under(rows).pivot(index="claim", columns="under", values="verdict")
     names = {claim.id: f"{claim.id}{'†' * claim.our_reading}" for claim in claims}
     return Table(
         pd.DataFrame({"claim": names, "statement": {claim.id: claim.statement for claim in claims}}).join(wide)
     )
+
+
+def parts(judged: Results | pd.DataFrame) -> Table:
+    """The verdict of each part of the claims that have several, from results or from a table of parts."""
+    rows = (judged.table("parts") if isinstance(judged, Results) else judged).query("part != ''")
+    wide = _under(rows).pivot(index=["claim", "part"], columns="under", values="verdict")
+    return Table(wide.reindex(rows[["claim", "part"]].drop_duplicates()).reset_index())
 
 
 def verdicts_that_apply(results: Results, claims: Sequence[Claim]) -> pd.DataFrame:
@@ -93,5 +98,13 @@ def comparisons(judged: pd.DataFrame, labels: Sequence[str], value_format: str =
     """Rows of a table of claims, with the paper's value beside our difference."""
     gaps = [with_interval(row.estimate, row.low, row.high, "+.4f") for row in judged.itertuples()]
     paper = ["" if math.isnan(value) else value_format.format(value) for value in judged["paper_value"]]
-    details = judged[list(labels)].assign(paper=paper, difference=gaps, verdict=judged["verdict"], note=judged["note"])
-    return Table(details if any(paper) else details.drop(columns="paper"))
+    margins = [f"{margin:.4f}" if margin > 0 else "" for margin in judged["margin"]]
+    columns = {"paper": paper, "difference": gaps, "ours is": list(judged["size"]), "margin": margins}
+    details = judged[list(labels)].assign(**columns, verdict=judged["verdict"], note=judged["note"])
+    return Table(
+        details.drop(columns=[name for name, cells in columns.items() if not any(cells) and cells is not gaps])
+    )
+
+
+def _under(rows: pd.DataFrame) -> pd.DataFrame:
+    return rows.assign(under=rows["protocol"] + ", " + rows["recipe"])

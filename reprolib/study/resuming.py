@@ -47,4 +47,4 @@ def how_it_differs(manifest: Mapping[str, Any], record: Record, with_splits: boo
 
 def _facts(manifest: Mapping[str, Any]) -> dict[str, Any]:
     given = {name: value for name, value in (manifest["parameters"] | manifest["budget"]).items() if name not in FREE}
-    return {"the chapter": manifest["chapter"], "the data's digest": manifest["data"]["digest"][:12]} | given
+    return {"the chapter": manifest["chapter"], **given, "the data's digest": manifest["data"]["digest"][:12]}

@@ -5,7 +5,7 @@ import pytest
 
 from reprolib.tasks.adoptions.datasets import Community
 from reprolib.tasks.adoptions.simulator import Dials, Size
-from reprolib.tasks.adoptions.splits import Protocol
+from reprolib.tasks.adoptions.splits import Shuffled
 
 
 @pytest.fixture(scope="session")
@@ -15,7 +15,7 @@ def community():
 
 @pytest.fixture(scope="session")
 def stage(community):
-    return Protocol("paper", *community, None, 0).stage("test")
+    return Shuffled(*community, None, 0).stage("test")
 
 
 @pytest.fixture

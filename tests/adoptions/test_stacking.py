@@ -1,13 +1,10 @@
 import numpy as np
-import pandas as pd
 import pytest
 import torch
 
-from reprolib import Study
 from reprolib.nn.stacking import Stack
 from reprolib.papers.health.model import Health
 from reprolib.papers.health.paper import PAPER
-from reprolib.study.engine import Engine
 from reprolib.tasks.adoptions.networks import Loss, Neural
 
 MODELS = {entry.name: entry for entry in PAPER.entries}
@@ -72,17 +69,3 @@ def test_repeats_that_diverge_end_as_they_would_alone(stage):
     Neural.fit_together(stacked, stage.training, 2)
     separate = [one.fit(stage.training, 2) for one in repeats(Health, stage, learning_rate=1e6)]
     np.testing.assert_array_equal(scores(stacked, stage), scores(separate, stage))
-
-
-def test_a_study_that_stacks_its_repeats_has_the_same_results(monkeypatch):
-    def metrics():
-        study = Study("health", data="demo", models="deepfm", repeats=2, jobs=1, settings={"deepfm": SMALL})
-        return study.run("paper", "as-published").select("metrics", metric="logloss")
-
-    separate, stacked, fit_together = metrics(), [], Neural.fit_together
-    monkeypatch.setattr(Engine, "stacks_repeats", True)
-    monkeypatch.setattr(
-        Neural, "fit_together", lambda models, *rest: stacked.append(len(models)) or fit_together(models, *rest)
-    )
-    pd.testing.assert_frame_equal(metrics(), separate, atol=1e-3)
-    assert stacked == [2] and separate["value"].nunique() == 2

@@ -6,7 +6,7 @@ from reprolib.tasks.adoptions import evaluation, success
 from reprolib.tasks.adoptions.datasets import SIZES, Community
 from reprolib.tasks.adoptions.model import Pairs, Scores
 from reprolib.tasks.adoptions.simulator import SLATE, SUCCESS_RATE, Dials, Size, oracle_gain
-from reprolib.tasks.adoptions.splits import Slates
+from reprolib.tasks.adoptions.stages import Slates
 
 SIZE = Size(6_000, 480, 10_000, regulars=280, public=3_300, months=12)
 
@@ -22,7 +22,7 @@ def test_the_three_rates_by_hand():
     outcome[[0, 14, 15, 31]] = 1
     rates = success.success_rates(Slates(slate, outcome), 1.0 * slate.item, slate.item / 20)
     expected = {"efficacy-self-graded": 0.7, "efficacy-measured": 0.5, "efficacy-random": 0.125}
-    expected |= {"gain-claimed": 0.575, "gain-measured": 0.375}
+    expected |= {"gain-claimed": 0.575, "gain-measured": 0.375, "overstatement": 0.2}
     assert {name: values.mean() for name, values in rates.items()} == pytest.approx(expected)
     assert rates["efficacy-measured"].tolist() == pytest.approx([2 / 3, 1 / 3])
 
@@ -30,6 +30,18 @@ def test_the_three_rates_by_hand():
 def test_only_picks_with_a_known_outcome_are_measured():
     values, chosen = np.array([1, np.nan, 0, 1, 0, 1]), np.array([1, 1, 1, 1, 0, 0], bool)
     assert success.rate(np.array([0, 0, 1, 2, 2, 3]), values, chosen).mean() == pytest.approx(2 / 3)
+
+
+def test_a_trials_rates_by_hand():
+    # Four people were given the arms 0, 1, 1 and 0. Arm 0 had a chance of 0.2, and is the pick for the first two.
+    slate, gone = pairs(np.repeat(np.arange(4), 2), np.tile([0, 1], 4)), np.nan
+    outcome = np.array([1, gone, gone, 1, gone, 0, 0, gone])
+    slates = Slates(slate, outcome, 0, np.where(np.isnan(outcome), gone, np.tile([5, 1.25], 4)), 1.0 * slate.item)
+    rates = success.success_rates(slates, np.array([1.0, 0, 1, 0, 0, 1, 0, 1]), np.full(8, 0.9))
+    assert rates["efficacy-measured"].mean() == pytest.approx(5 / (5 + 1.25))
+    assert rates["efficacy-random"].mean() == pytest.approx((5 + 1.25) / 12.5)
+    assert rates["efficacy-best-arm"].mean() == pytest.approx(0.5)
+    assert rates["overstatement"].mean() == pytest.approx(0.1)
 
 
 def test_a_baseline_is_graded_by_the_items_training_rate(stage):

@@ -2,47 +2,35 @@
 
 import copy
 import re
-import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
 from PIL import Image
 
 from _ext import scorecard
 from _ext.quoting import Quotes, StaleError
-from reprolib import Results
-from reprolib.cli import notebooks
-from reprolib.cli.run import judged_across
+from reprolib.cli.verify import verify_study
 from reprolib.papers.cprfa.claims import AMAZON
 from reprolib.registry import CHAPTERS, parameters_of
-from reprolib.study import consistency
+from reprolib.study.judge import VERDICTS
+from reprolib.study.plan import Plan
 
-VERDICT = "reproduced|contradicted|inconclusive|untestable"
+VERDICT = "|".join(verdict for verdict in VERDICTS if verdict != "mixed")  # which is also an ordinary word
 
 
-def test_the_verdicts_follow_from_the_runs(study, book):
+def test_the_verdicts_follow_from_the_runs(book):
+    outcomes = verify_study(Plan.read(book / "study.yml").runs, book / "study.yml", record=False, tolerance=None)
+    assert [outcome.in_words() for outcome in outcomes if outcome.faults] == []
+
+
+def test_a_chapters_verdict_on_one_deciding_run_is_that_runs_own(study):
     for overview in study:
-        judged = judged_across(book / "study.yml", overview.name)
-        assert list(consistency.misjudged(judged, overview.claims, overview.name)) == []
-        assert [fault for run in overview.runs.values() for fault in consistency.faults(run, overview.declared)] == []
-
-
-@pytest.mark.parametrize(
-    ("table", "column", "value"),
-    [
-        ("metrics", "value", 0.9),
-        ("intervals", "low", 0),
-        ("comparisons", "mean", 0.5),
-        ("comparisons", "unit_error", 0),
-        ("claims", "verdict", "reproduced"),
-    ],
-)
-def test_an_edited_file_no_longer_follows(study, table, column, value):
-    stored = study[-1].runs["lastfm"]
-    run = Results.read(shutil.copytree(stored.source.path, Path("run")))
-    stored.table(table).assign(**{column: value}).to_csv(f"run/{table}.csv", index=False)
-    assert next(consistency.faults(run, study[-1].declared), None) and run.source.verification() is None
+        across = overview.claims.query("comparison != 'all'").set_index(["dataset", "claim", "protocol", "recipe"])
+        own = overview.stacked("claims").query("comparison == 'all'").set_index(across.index.names)
+        assert across["verdict"].to_dict() == own["verdict"][across.index].to_dict()
+        overall = overview.claims.query("comparison == 'all'").set_index(across.index.names)
+        alone = overall.index.intersection(across.index)
+        assert overall["verdict"][alone].to_dict() == across["verdict"][alone].to_dict()
 
 
 def test_all_claims_but_three_are_judged_on_real_data(study):
@@ -56,14 +44,14 @@ def test_all_claims_but_three_are_judged_on_real_data(study):
 
 def test_every_listed_run_is_published_and_verified(study, book):
     runs = {(overview.name, name): run for overview in study for name, run in overview.runs.items()}
-    assert {(entry.chapter, entry.name) for entry in notebooks.read_study(book / "study.yml")} == runs.keys()
+    assert {(entry.chapter, entry.name) for entry in Plan.read(book / "study.yml").runs} == runs.keys()
     assert [
         key for key, run in runs.items() if not run.source.verification() or run.source.verification()["faults"]
     ] == []
 
 
 def test_the_official_study_has_what_the_untestable_claims_need(book):
-    entries = notebooks.read_study(book / "official/study.yml")
+    entries = Plan.read(book / "official/study.yml").runs
     given = [parameters_of(entry.chapter).checked(entry.parameters) for entry in entries]
     assert {one.category for one in given if one.data == "amazon"} == set(AMAZON) and given[-1].data == "lastfm"
 
@@ -105,5 +93,6 @@ def test_the_repository_is_small_and_holds_no_data(book):
         pytest.skip("this is not a clone")
     names = subprocess.check_output(["git", "ls-files"], cwd=book.parent, text=True).splitlines()
     assert sum((book.parent / name).stat().st_size for name in names) < 30e6
+    names = [name for name in names if not re.fullmatch(r"book/results/\w+/[\w-]+/(blocks|work)\.parquet", name)]
     assert not [name for name in names if re.search(r"\.(zip|gz|parquet|dat|data|tsv|ascii|jpg|b|sqlite)$", name)]
     assert all(name.startswith("tests/serving/released/") for name in names if name.endswith(".safetensors"))

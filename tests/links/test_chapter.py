@@ -14,7 +14,9 @@ from typer.testing import CliRunner
 
 from reprolib.cli import app
 from reprolib.cli.notebooks import NOTEBOOKS
-from reprolib.papers.cprfa.claims import AMAZON, judge_runs
+from reprolib.papers.cprfa.claims import AMAZON, CLAIMS, gather
+from reprolib.papers.cprfa.experiments import THINNED
+from reprolib.study.across import judge_runs
 from reprolib.study.result_files import read_csv
 from reprolib.study.results import saved_runs
 
@@ -61,7 +63,7 @@ def test_result_files_follow_the_contract(results, study):
     }
     text = (results / "manifest.json").read_text()
     manifest = json.loads(text)
-    assert (manifest["format"], manifest["evidence"], manifest["data"]["read"]["links"]) == (1, "own", 1600)
+    assert (manifest["format"], manifest["evidence"], manifest["data"]["read"]["links"]) == (2, "own", 1600)
     assert manifest["data"]["used"]["links"] <= 700 and str(study.parent) not in text
     trials = {row["model"]: row["trials"] for row in manifest["models"] if row["protocol"] == "strict"}
     assert {trials[name] for name in ("cprfa", "wnn", "bilstm", "lmt-image", "tfidf", "recommended")} == {3}
@@ -124,15 +126,18 @@ def publish(results, folder, name, evidence, has, level=0.8, gap=0.1):
     """A copy of the run, relabelled, in which CPRFA scores ``level`` and every comparison comes out at ``gap``."""
     copy = shutil.copytree(results, folder / name)
     manifest = json.loads((copy / "manifest.json").read_text()) | {"dataset": name, "evidence": evidence}
-    manifest["parameters"]["profile"], manifest["data"]["has"] = "standard", has
+    manifest["parameters"]["profile"], manifest["scope"]["has"] = "standard", has
     (copy / "manifest.json").write_text(json.dumps(manifest))
-    for table, mean in (("comparisons.csv", gap), ("intervals.csv", level)):
-        read_csv(copy / table).assign(mean=mean, repeat_error=0.001, unit_error=0.001).to_csv(copy / table, index=False)
+    blocks = pd.read_parquet(copy / "blocks.parquet").query("setting == ''")
+    thinned = blocks.query("model == 'cprfa'").assign(setting=THINNED)
+    blocks = pd.concat([blocks, thinned]).astype({"model": str, "setting": str})
+    behind = (blocks["model"] != "cprfa") + 0.5 * (blocks["model"] == "cprfa-ma") + (blocks["setting"] != "")
+    blocks.assign(sum=blocks["weight"] * (level - gap * behind)).to_parquet(copy / "blocks.parquet")
 
 
-def overall(folder):
-    rows = judge_runs(saved_runs(folder)).query("comparison == 'all' and protocol == 'strict'")
-    return {row.claim: (row.verdict, row.dataset) for row in rows.itertuples()}
+def overall(folder, table="claims"):
+    rows = judge_runs(CLAIMS, gather, saved_runs(folder))[table].query("comparison == 'all' and protocol == 'strict'")
+    return {row.claim if table == "claims" else row.part: (row.verdict, row.dataset) for row in rows.itertuples()}
 
 
 def test_amazon_sets_and_photo_sets_decide_different_claims(results, tmp_path):
@@ -145,7 +150,7 @@ def test_amazon_sets_and_photo_sets_decide_different_claims(results, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("music_has", "expected"), [(["text"], ["contradicted", "reproduced"]), (["ratings", "text"], ["untestable"] * 2)]
+    ("music_has", "expected"), [(["text"], ["mixed", "reproduced"]), (["ratings", "text"], ["untestable"] * 2)]
 )
 def test_categories_are_compared_when_they_have_the_same_features(results, tmp_path, music_has, expected):
     # Clothing is highest in every metric, precision included, which C6 denies.
@@ -153,3 +158,11 @@ def test_categories_are_compared_when_they_have_the_same_features(results, tmp_p
         level = {"clothing": 0.9, "music": 0.7}.get(name, 0.8)
         publish(results, tmp_path, name, "original", music_has if name == "music" else ["text"], level)
     assert [overall(tmp_path)[claim][0] for claim in ("C6", "C7")] == expected
+
+
+def test_three_categories_decide_the_parts_that_they_allow(results, tmp_path):
+    for name, level in {"clothing": 0.9, "music": 0.7, "cell_phones": 0.8}.items():
+        publish(results, tmp_path, name, "subset", ["text"], level)
+    parts = {part: verdict for part, (verdict, _) in overall(tmp_path, "parts").items()}
+    assert parts["acc on clothing over music"] == parts["clothing: sparse links are a cause"] == "reproduced"
+    assert parts["acc on electronics over music"] == overall(tmp_path)["C7"][0] == "untestable"

@@ -15,9 +15,8 @@ from reprolib.tasks.links.task import LinksTask
 
 @pytest.mark.parametrize(
     ("protocol", "model"),
-    # Under strict, the first trial of lmt comes from the paper protocol's own split, which is not under test here.
     [
-        ("paper", "lmt"),
+        *((protocol, "lmt") for protocol in ("paper", "strict", "cold")),
         *((protocol, model) for protocol in ("paper", "strict") for model in ("category-pair", "recommended")),
     ],
 )

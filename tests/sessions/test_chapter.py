@@ -2,6 +2,7 @@ import hashlib
 import json
 import shutil
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -10,12 +11,16 @@ import pytest
 from reprolib import Results, Run, Study, report
 from reprolib.data import lastfm
 from reprolib.errors import InputError
-from reprolib.papers.word2vec.claims import COUNTS, count_findings, judge_runs
-from reprolib.study.claims import judge
+from reprolib.papers.word2vec.claims import COUNTS, counts, gather
+from reprolib.study.across import judge_runs
+from reprolib.study.blocks import block_of, figures_of
+from reprolib.study.findings import findings
+from reprolib.study.judge import judge
 from reprolib.study.result_files import read_csv
 from reprolib.tasks.sessions import datasets, demo
 from reprolib.tasks.sessions.parameters import SessionParameters
 from reprolib.tasks.sessions.sessions import Sessions
+from reprolib.tasks.sessions.task import WHOLE_FILE
 
 
 def chapter(**values):
@@ -26,10 +31,6 @@ def own_events(rows):
     Path("shop").mkdir()
     Path("shop/events.csv").write_text("\n".join(["user_id,item_id,timestamp", *rows]))
     return "shop"
-
-
-def verdicts_of(found):
-    return {row["comparison"]: row["verdict"] for row in judge(found, 6)}
 
 
 def test_a_small_bare_table_runs_to_the_end(run_notebook):
@@ -50,18 +51,21 @@ def test_a_small_bare_table_runs_to_the_end(run_notebook):
     manifest = json.loads((run.folder / "manifest.json").read_text())
     assert manifest["data"]["first_bad_lines"] == {"bad date": [236]}
 
-    assert set(judge_runs({"shop": Results.read(run.folder)})["verdict"]) == {"untestable"}
+    def across():
+        return judge_runs(run.paper.claims, gather, {"shop": Results.read(run.folder)})["claims"]
+
+    assert set(across()["verdict"]) == {"untestable"}
     (run.folder / "manifest.json").write_text(json.dumps(manifest | {"evidence": "subset"}))
-    across = judge_runs({"shop": Results.read(run.folder)}).query("comparison == 'all'")
-    assert across["verdict"].tolist() == claims["verdict"].tolist()
+    assert across().query("comparison == 'all'")["verdict"].tolist() == claims["verdict"].tolist()
 
 
 def test_test_sessions_choose_nothing_and_jobs_change_nothing(tmp_path, monkeypatch):
     demo.write(tmp_path, 0, n_users=5, sessions_each=30)
     runs = [
-        chapter(data=str(tmp_path), profile="quick", jobs=jobs, models="word2vec,word2vec-joined") for jobs in (1, 2, 1)
+        chapter(data=str(tmp_path), profile="quick", jobs=jobs, repeats=1, models="word2vec,word2vec-joined")
+        for jobs in (1, 2, 1)
     ]
-    np.random.default_rng(0).shuffle(runs[2].task.splits["paper"].test.targets)
+    np.random.default_rng(0).shuffle(runs[2].task.split("paper").test.targets)
     for number, run in enumerate(runs):
         monkeypatch.setenv("REPROLIB_CACHE", str(tmp_path / f"cache{number}"))
         run.run("paper", "tuned")
@@ -74,20 +78,45 @@ def test_test_sessions_choose_nothing_and_jobs_change_nothing(tmp_path, monkeypa
 @pytest.mark.parametrize(
     ("n_sessions", "length", "whole", "expected"),
     [
-        (849_302, 12, True, ["reproduced"] * 4),
-        (780_000, 12, True, ["contradicted", "contradicted", "reproduced", "contradicted"]),
-        (5_000, 12, False, ["reproduced", *["untestable"] * 3]),
-        (5_000, 8, False, ["contradicted", *["untestable"] * 3]),
+        (849_302, 12, True, ["reproduced"] * 3),
+        (780_000, 12, True, ["contradicted", "reproduced", "mixed"]),
+        (50_000, 12, False, ["reproduced", "untestable", "untestable"]),
+        (50_000, 8, False, ["contradicted", "untestable", "untestable"]),
     ],
 )
 def test_totals_are_judged_only_on_the_whole_file(n_sessions, length, whole, expected):
-    plays = np.arange(n_sessions * length, dtype=np.int32)
+    plays, study, under = np.arange(n_sessions * length, dtype=np.int32), chapter(), ("paper", "tuned")
     sessions = Sessions(plays // (length * 900), plays, plays, plays % length == 0)
-    assert list(verdicts_of(count_findings(sessions, 992, whole)).values()) == expected
+    content = SimpleNamespace(users=pd.DataFrame({"user_id": range(992)}))
+    units = counts(SimpleNamespace(sessions=sessions, dataset=SimpleNamespace(content=content)))
+    for repeat in range(2):
+        study.engine.blocks.add(Run(*under, "data"), repeat, figures_of(units, block_of(units["unit"])))
+    if whole:
+        study.results.scope.update(evidence="original", has=[*study.results.scope["has"], WHOLE_FILE])
+    judged = judge(findings(COUNTS, study.results, under))
+    assert [row["verdict"] for row in (*judged.parts, judged.whole)] == expected
 
 
 def test_other_thresholds_say_nothing_of_the_papers_counts():
-    assert verdicts_of(chapter(gap_minutes=20).record.findings(COUNTS, "paper", "tuned")) == {"all": "untestable"}
+    assert "the paper's thresholds" in findings(COUNTS, chapter(gap_minutes=20).results, ("paper", "tuned"))[0].missing
+
+
+def test_anonymous_playlists_are_split_at_random_and_their_tags_are_judged():
+    """Tracks of one genre share playlists and a tag, and every tenth playlist is long enough to be cut in two."""
+    rng, folder = np.random.default_rng(0), Path("radio")
+    lists = [30 * rng.integers(4) + rng.permutation(30)[: 8 if n % 10 else 28] for n in range(600)]
+    folder.mkdir()
+    pd.Series(lists, name="item_id").explode().to_csv(folder / "events.csv", index_label="session_id")
+    items = pd.DataFrame({"item_id": range(120), "artist": np.arange(120) // 3, "tags": np.arange(120) // 30})
+    items.assign(tags="genre " + items["tags"].astype(str) + "|loud").to_csv(folder / "items.csv", index=False)
+    study = chapter(data=folder, profile="quick", models="word2vec", repeats=2)
+    tested = [study.split("paper", "test", repeat) for repeat in range(2)]
+    first, second = (set(split.held_out["user_id"]) for split in tested)
+    assert len(first) == 120 and len(first & second) < 50 and not first & set(tested[0].train["user_id"])
+    results = study.run("paper", "as-published")
+    true, shuffled = results.select(metric="shared-tags@10", setting=["", "tags=shuffled"])["mean"]
+    assert (true, shuffled) == pytest.approx((1, 1 / 4 + 3 / 4 / 3), abs=0.05)
+    assert results.select("parts", claim="W4", recipe="as-published", part="tags")["verdict"].item() == "reproduced"
 
 
 @pytest.mark.parametrize(

@@ -1,3 +1,4 @@
+import optuna
 import pandas as pd
 import pytest
 
@@ -62,3 +63,14 @@ def test_a_fallback_is_tried_only_if_the_fixed_settings_fail():
         )
 
     assert (tried(0.1, 0.2), tried(0, 0.2)) == ([0.1, 0.2], [0, 0.2, 0.7])
+
+
+def test_the_sampler_is_told_of_the_first_trial_as_far_as_it_lies_in_the_ranges(monkeypatch):
+    def wider(trial):
+        return suggest(trial) | {"y": trial.suggest_int("y", 1, 5), "z": trial.suggest_categorical("z", ["a", "b"])}
+
+    study = optuna.create_study(direction="maximize")
+    monkeypatch.setattr("reprolib.study.tuning._new_study", lambda *_: study)
+    search = Search([{"x": 0.9}], wider, 1, 0, defaults={"x": 0.1, "y": 9, "z": "b"})
+    tune(lambda _: iter([{"validation": 0.5}]), search, 1, "e")
+    assert [(trial.params, trial.value) for trial in study.trials] == [({"x": 0.9, "z": "b"}, 0.5)]

@@ -69,7 +69,7 @@ CLAIMS = (
     ),
     Claim(
         "W4",
-        "Tracks by one artist, or with the same tags, lie close together",
+        "Similar tracks lie close together",
         (
             _over_shuffled(SAME_ARTIST, "artists", SHUFFLED, ARTISTS),
             _over_shuffled(SHARED_TAGS, "tags", SHUFFLED_TAGS, TAGS),
