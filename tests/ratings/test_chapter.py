@@ -9,7 +9,8 @@ import pytest
 from reprolib import Results, Study, report
 from reprolib.data import movielens
 from reprolib.errors import InputError
-from reprolib.papers.dae.claims import judge_runs
+from reprolib.papers.dae.claims import gather
+from reprolib.study.across import judge_runs
 from reprolib.study.result_files import read_csv
 from reprolib.tasks.ratings import datasets, demo
 from reprolib.tasks.ratings.parameters import RatingParameters
@@ -38,10 +39,12 @@ def test_a_small_bare_table_on_its_own_scale_runs_to_the_end(run_notebook):
     manifest = json.loads((run.folder / "manifest.json").read_text())
     assert manifest["data"]["relevant_from"] == 5 and manifest["data"]["read"]["ratings"] == 301
 
-    assert set(judge_runs({"shop": Results.read(run.folder)})["verdict"]) == {"untestable"}
+    def across():
+        return judge_runs(run.paper.claims, gather, {"shop": Results.read(run.folder)})["claims"]
+
+    assert set(across()["verdict"]) == {"untestable"}
     (run.folder / "manifest.json").write_text(json.dumps(manifest | {"evidence": "original"}))
-    across = judge_runs({"shop": Results.read(run.folder)}).query("comparison == 'all'")
-    assert across["verdict"].tolist() == claims["verdict"].tolist()
+    assert across().query("comparison == 'all'")["verdict"].tolist() == claims["verdict"].tolist()
 
 
 @pytest.mark.parametrize(

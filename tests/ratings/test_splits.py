@@ -1,4 +1,5 @@
 from dataclasses import replace
+from itertools import chain, pairwise
 
 import numpy as np
 import pandas as pd
@@ -19,7 +20,7 @@ from reprolib.tasks.ratings.splits import (
     cold_split,
     random_split,
     returning,
-    strict_split,
+    strict_splits,
 )
 
 
@@ -39,17 +40,29 @@ def test_the_random_split_is_a_partition_of_70_to_30(data, seed):
 
 def test_strict_never_trains_on_the_future_even_where_times_tie(data):
     ratings = all_ratings(data)
-    for stage in strict_split(replace(ratings, time=ratings.time // 1e6), 4):
+    for stage in chain(*strict_splits(replace(ratings, time=ratings.time // 1e6), 4)):
         assert stage.training.time.max() < stage.held_out.time.min()
         counted, new = returning(stage)
         assert set(counted.user) <= set(stage.training.user) and set(new.user).isdisjoint(stage.training.user)
         assert len(counted) + len(new) == len(stage.held_out)
 
 
+def test_strict_windows_share_out_the_last_30_percent_and_are_fewer_on_less_data():
+    def windows(n_users):
+        user, item = np.indices((n_users, 100), dtype=np.int32).reshape(2, -1)
+        ratings = Ratings(user, item, np.full(len(user), 5.0), 1.0 * item, (n_users, 100))
+        return [split.test.held_out.time for split in strict_splits(ratings, 4)]
+
+    five = windows(40)
+    assert [len(times) for times in five] == [6 * 40] * 5 and five[0].max() == 99
+    assert all(later.min() == earlier.max() + 1 for later, earlier in pairwise(five))
+    assert [len(times) for times in windows(10)] == [30 * 10]
+
+
 def test_strict_needs_times_that_differ(data):
     ratings = all_ratings(data)
-    assert strict_split(replace(ratings, time=None), 4) is None
-    assert strict_split(replace(ratings, time=np.zeros(len(ratings))), 4) is None
+    assert strict_splits(replace(ratings, time=None), 4) == []
+    assert strict_splits(replace(ratings, time=np.zeros(len(ratings))), 4) == []
 
 
 @given(seed=st.integers(0, 2**31))
