@@ -15,9 +15,11 @@ from torch.nn import functional
 
 from reprolib.models.base import Settings
 from reprolib.models.state import State, with_weights
-from reprolib.nn.reranker import RankingNetwork
+from reprolib.nn.reranker import RankingNetwork, softmax_loss
 from reprolib.nn.training import train
+from reprolib.seeds import generator
 from reprolib.tasks.links.baselines import CategoryPair
+from reprolib.tasks.links.evaluation import score_catalogue
 from reprolib.tasks.links.features import Content, Features
 from reprolib.tasks.links.graph import Graph, Pairs, Unit
 from reprolib.tasks.links.model import LinkModel
@@ -28,14 +30,16 @@ from reprolib.tasks.links.similarity import Similarity
 PARTS = 8  # one is hidden at a time
 NEGATIVES = 3
 BATCH_SIZE = 512
-# Matched negatives divide popularity out of the log-odds, which buries good candidates in a whole catalogue. On
-# validation data, putting half of it back kept nearly all the AUC and gained nearly all there was to gain in NDCG.
-POPULARITY_RESTORED = 0.5
+LISTS, PLACES, BATCH_LISTS = 300, 256, 4  # lists for each hidden part, candidates in each at most, and lists in a step
+# Matched negatives teach nothing of popularity, nor of the near misses at the top of a catalogue, so a loss on lists
+# is added. On validation data, this weight gained most of what there was to gain in NDCG for under 0.01 of AUC.
+LIST_WEIGHT = 0.02
 
 
 class Examples(NamedTuple):
     features: np.ndarray
     labels: np.ndarray
+    lists: list[np.ndarray]  # each part of ``hidden_lists``, stacked; none under uniform negatives
     of_pairs: Features  # of the whole training graph, for scoring
 
 
@@ -59,6 +63,24 @@ def hidden_links(graph: Graph, rng: np.random.Generator) -> Iterator[tuple[Graph
                     yield rest, Pairs(*(column[kept] for column in pairs))
 
 
+def hidden_lists(
+    features: Features, graph: Graph, rest: Graph, queries: np.ndarray
+) -> Iterator[tuple[np.ndarray, ...]]:
+    """A sample of the catalogue for each query: its features, its hidden links, and how many each one stands for.
+
+    The sample takes the hidden links and their closest rivals first, and grows thinner as candidates grow less alike.
+    """
+    edges = np.unique(np.geomspace(1, len(graph.known) + 1, PLACES).round().astype(int)) - 1
+    for query in queries:
+        values, allowed = score_catalogue(features, query, rest)
+        allowed &= graph.known
+        wanted = allowed & (graph.directed[[query]].toarray()[0] > 0)
+        closeness = values @ (1 / (values[allowed].std(axis=0) + 1e-3))
+        chosen = np.lexsort([-closeness, ~wanted, ~allowed])[edges[:-1]]
+        stands_for = np.diff(edges) * allowed[chosen]
+        yield values[chosen], wanted[chosen] * stands_for, stands_for
+
+
 def _in_part(part: int, seed: int, ids: np.ndarray) -> np.ndarray:
     distinct, position = np.unique(ids, return_inverse=True)
     return np.random.default_rng(seed).permutation(len(distinct))[position] % PARTS == part
@@ -68,11 +90,16 @@ def _in_part(part: int, seed: int, ids: np.ndarray) -> np.ndarray:
 @lru_cache(maxsize=1)
 def examples(products: Products, graph: Graph, seed: int) -> Examples:
     content = Content(products, graph.known, seed)
-    features, labels = [], []
+    features, labels, lists = [], [], []
     for rest, pairs in hidden_links(graph, np.random.default_rng(seed)):
-        features.append(Features.of(products, content, rest, seed)(pairs.query, pairs.candidate))
+        of_rest = Features.of(products, content, rest, seed)
+        features.append(of_rest(pairs.query, pairs.candidate))
         labels.append(pairs.label)
-    return Examples(np.vstack(features), np.concatenate(labels), Features.of(products, content, graph, seed))
+        if graph.matched:
+            queries = generator(seed, "lists", len(labels)).permutation(np.unique(pairs.query))[:LISTS]
+            lists.extend(hidden_lists(of_rest, graph, rest, queries))
+    stacked = [np.stack(part, dtype=np.float32) for part in zip(*lists, strict=True)]
+    return Examples(np.vstack(features), np.concatenate(labels), stacked, Features.of(products, content, graph, seed))
 
 
 def ranker(features: int, units: int) -> nn.Sequential:
@@ -93,10 +120,10 @@ class Recommended(LinkModel):
     @staticmethod
     def suggest(trial: optuna.Trial) -> dict[str, Any]:
         return {
-            "units": trial.suggest_categorical("units", [32, 64, 128]),
-            "passes": trial.suggest_int("passes", 2, 12),
-            "learning_rate": trial.suggest_float("rate", 1e-3, 1e-2, log=True),
-            "weight_decay": trial.suggest_float("weight_decay", 0.01, 1.0, log=True),
+            "units": trial.suggest_int("units", 32, 256, log=True),
+            "passes": trial.suggest_int("passes", 2, 16, log=True),
+            "learning_rate": trial.suggest_float("learning_rate", 7e-4, 2e-2, log=True),
+            "weight_decay": trial.suggest_float("weight_decay", 0.01, 2.0, log=True),
         }
 
     def train(self, data: Graph, epochs: int) -> Iterator[float]:
@@ -106,10 +133,8 @@ class Recommended(LinkModel):
             self.of_orders = NextOrders.learned(self.side, data.baskets, sizes, self.seed)
             yield math.nan
             return
-        features, labels, self.features = examples(self.side, data, self.seed)
-        popularity = np.log(data.directed.sum(axis=0) + 0.5)
-        popularity[~data.known] = popularity[data.known].mean()
-        self.prior = POPULARITY_RESTORED * data.matched * popularity
+        features, labels, lists, self.features = examples(self.side, data, self.seed)
+        self.prior = np.zeros(len(data.known))  # a term for each candidate, which only older saved models fill
         self.scaler = StandardScaler().fit(features)
         x, y = self._inputs(features), torch.as_tensor(labels, dtype=torch.float32, device=self.device)
         torch.manual_seed(self.seed)
@@ -117,7 +142,8 @@ class Recommended(LinkModel):
 
         def losses() -> Iterator[Tensor]:
             for rows in torch.randperm(len(y)).split(min(BATCH_SIZE, len(y) // 32 + 1)):
-                yield functional.binary_cross_entropy_with_logits(self.ranker(x[rows]), y[rows], reduction="none")
+                loss = functional.binary_cross_entropy_with_logits(self.ranker(x[rows]), y[rows], reduction="none")
+                yield loss + LIST_WEIGHT * self._list_loss(lists) if lists else loss
 
         optimiser = torch.optim.AdamW(
             self.ranker.parameters(), settings.learning_rate, weight_decay=settings.weight_decay, fused=True
@@ -152,5 +178,13 @@ class Recommended(LinkModel):
             counts, likeness = ([Similarity(*pair) for pair in saved[part]] for part in ("counts", "likeness"))
             self.features = Features(counts, likeness, saved["own"], CategoryPair(products).fit(data))
 
+    def _list_loss(self, lists: list[np.ndarray]) -> Tensor:
+        """The cross-entropy of a few queries' hidden links under a softmax over the whole catalogue."""
+        rows = torch.randint(len(lists[0]), (BATCH_LISTS,)).numpy()
+        wanted, stands_for = (torch.as_tensor(part[rows], device=self.device) for part in lists[1:])
+        scores = self.ranker(self._inputs(np.vstack(lists[0][rows]))).view_as(wanted)
+        return softmax_loss(scores + (stands_for + 1e-30).log(), wanted).mean()
+
     def _inputs(self, features: np.ndarray) -> Tensor:
-        return torch.as_tensor(self.scaler.transform(features), device=self.device)
+        mean, scale = self.scaler.mean_.astype(np.float32), self.scaler.scale_.astype(np.float32)
+        return torch.as_tensor((features - mean) / scale, device=self.device)
