@@ -30,6 +30,6 @@ SERVED_PRODUCTS: dict[Profile, int | None] = {"quick": 3_000, "standard": 50_000
 MAX_ORDER_LINES: dict[Profile, int | None] = {"quick": 1_000_000, "standard": 10_000_000, "full": None}
 LIMITS: dict[Profile, Limits] = {
     "quick": Limits(5_000, 1_000, 64, 16, tuned_epochs=6, queries=50),
-    "standard": Limits(100_000, 25_000, 64, 16, tuned_epochs=20, queries=200),
-    "full": Limits(None, None, 512, 128, tuned_epochs=60, queries=5_000),
+    "standard": Limits(100_000, 25_000, 64, 16, tuned_epochs=60, queries=2_000),
+    "full": Limits(None, None, 512, 128, tuned_epochs=100, queries=5_000),
 }
