@@ -42,9 +42,27 @@ def encode_texts(texts: Sequence[str], encoder: str, max_tokens: int, device: st
 
 def token_ids(texts: Sequence[str], encoder: str, length: int) -> np.ndarray:
     """Each text's first tokens, renumbered from 1 and padded with 0."""
+    padded, vocabulary = _first_tokens(texts, encoder, length)
+    return np.searchsorted(vocabulary, padded)
+
+
+def token_vectors(texts: Sequence[str], encoder: str, length: int) -> np.ndarray:
+    """The encoder's input embedding for each number that ``token_ids`` gives, scaled on its whole vocabulary."""
+    _, vocabulary = _first_tokens(texts, encoder, length)
+
+    @cache
+    def table() -> torch.Tensor:
+        weights = _model(encoder, "cpu").get_input_embeddings().weight
+        return (weights - weights.mean(dim=0)) / weights.std(dim=0)
+
+    store, keys = f"tokens-{_identity(encoder)}", [str(token).encode() for token in vocabulary]
+    return _cached(store, keys, range(len(keys)), lambda rows: table()[vocabulary[rows]], "Reading embeddings")
+
+
+def _first_tokens(texts: Sequence[str], encoder: str, length: int) -> tuple[np.ndarray, np.ndarray]:
     tokens = _tokenizer(encoder)(list(texts), add_special_tokens=False, truncation=True, max_length=length)["input_ids"]
     padded = np.array([ids + [-1] * (length - len(ids)) for ids in tokens])
-    return np.searchsorted(np.union1d(padded, [-1]), padded)
+    return padded, np.union1d(padded, [-1])
 
 
 def encode_photos(photos: Sequence[Location], encoder: str, device: str) -> np.ndarray:

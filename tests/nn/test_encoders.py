@@ -50,6 +50,13 @@ def test_tokens_are_padded_with_zero(text_encoder):
     assert encoders.token_ids(["shirt wool shirt", "", "wool"], text_encoder, 2).tolist() == [[1, 2], [0, 0], [2, 0]]
 
 
+def test_token_vectors_are_the_encoder_s_own_in_the_order_of_the_ids(text_encoder):
+    table = encoders._model(text_encoder, "cpu").get_input_embeddings().weight.detach()
+    wool = ((table - table.mean(0)) / table.std(0))[encoders._tokenizer(text_encoder).vocab["wool"]]
+    vectors, ids = (read(["wool shirt"], text_encoder, 3) for read in (encoders.token_vectors, encoders.token_ids))
+    np.testing.assert_allclose(vectors[ids[0, 0]], wool, atol=1e-5)
+
+
 def test_photos_are_cached_by_content_and_a_bad_one_is_named(image_encoder, tmp_path):
     photos = [tmp_path / name for name in ("a.jpg", "b.png")]
     Image.new("RGB", (40, 50), "red").save(photos[0])

@@ -13,7 +13,7 @@ from reprolib.tasks.links.products import Products, quality
 def encode(catalogue: Catalogue, parameters: LinkParameters, limits: Limits) -> Products:
     """Frozen features for each modality that the catalogue has."""
     ids, texts, device = catalogue.items["item_id"].tolist(), catalogue.items["text"].tolist(), parameters.torch_device
-    features, tokens = {}, None
+    features, tokens, embeddings = {}, None, None
     if catalogue.image_features:
         features["image"] = amazon.read_image_features(catalogue.image_features, ids)
         if np.isnan(features["image"][:, 0]).all():
@@ -25,10 +25,10 @@ def encode(catalogue: Catalogue, parameters: LinkParameters, limits: Limits) -> 
     if any(texts):
         features["text"] = encoders.encode_texts(texts, parameters.text_encoder, limits.tokens, device)
         tokens = encoders.token_ids(texts, parameters.text_encoder, limits.lstm_tokens)
+        embeddings = encoders.token_vectors(texts, parameters.text_encoder, limits.lstm_tokens)
     if not (features or catalogue.has_orders):
         raise InputError("No product has any text or image, so there is nothing for the models to read.")
-    if catalogue.ratings is None or catalogue.ratings.empty:
-        return Products(catalogue.items, features, tokens, None, None)
-    return Products(
-        catalogue.items, features, tokens, *quality(catalogue.ratings, len(ids), float(parameters.good_rating))
-    )
+    theta = rated = None
+    if catalogue.ratings is not None and not catalogue.ratings.empty:
+        theta, rated = quality(catalogue.ratings, len(ids), float(parameters.good_rating))
+    return Products(catalogue.items, features, tokens, theta, rated, embeddings)

@@ -20,6 +20,7 @@ class Products:
     tokens: np.ndarray | None  # the text's first tokens, padded with 0
     quality: np.ndarray | None  # θ
     rated: np.ndarray | None
+    token_vectors: np.ndarray | None = None  # the text encoder's frozen embedding of each token
 
     def __len__(self) -> int:
         return len(self.items)
@@ -35,7 +36,8 @@ class Products:
     @cached_property
     def digest(self) -> str:
         digest = hashlib.sha256()
-        for name, values in {**self.features, "tokens": self.tokens, "quality": self.quality}.items():
+        others = {"tokens": self.tokens, "token_vectors": self.token_vectors, "quality": self.quality}
+        for name, values in (self.features | others).items():
             if values is not None:
                 digest.update(name.encode() + hashlib.sha256(np.ascontiguousarray(values).data).digest())
         return digest.hexdigest()
