@@ -8,7 +8,9 @@ import optuna
 import pytest
 
 from reprolib.metrics import binary
+from reprolib.papers.cprfa import batches
 from reprolib.papers.cprfa.paper import PAPER
+from reprolib.tasks.links.evaluation import score_catalogue
 from reprolib.tasks.links.products import ORDERS
 from reprolib.tasks.links.splits import split
 
@@ -29,6 +31,12 @@ def build(name, products, seed=0):
 
 def auc(model, pairs):
     return binary.auc(pairs.label, model.score(pairs.query, pairs.candidate)).mean()
+
+
+@pytest.fixture(scope="module")
+def products(products):
+    vectors = np.random.default_rng(0).normal(size=(products.tokens.max() + 1, 48)).astype(np.float32)
+    return replace(products, token_vectors=vectors)
 
 
 @pytest.fixture(scope="module")
@@ -116,3 +124,44 @@ def test_monomer_starts_smaller_on_wide_features_unless_told_otherwise(name, set
     features = {modality: np.zeros((len(products), 768), np.float32) for modality in ("image", "text")}
     model = MODELS[name].model(replace(products, features=features), **settings | MODELS[name].overrides)
     assert model.settings.init_std == deviation
+
+
+def test_bilstm_alone_reads_frozen_embeddings_and_saves_them(fitted, products, stage):
+    frozen, learned = (fitted(name).network.embedding for name in ("bilstm", "bilstm-learned"))
+    assert [name for name, _ in frozen.named_parameters()] == ["projection.weight"] and learned.weight.requires_grad
+    for name in ("bilstm", "bilstm-learned"):  # the second is what an older saved bilstm holds
+        loaded = MODELS["bilstm"].model.from_state(
+            fitted(name).saved(), replace(products, token_vectors=None), stage.training
+        )
+        np.testing.assert_allclose(loaded.score(*stage.pairs[:2]), fitted(name).score(*stage.pairs[:2]))
+
+
+@pytest.mark.parametrize("links_per_product", [0, 1.5, 1000])
+def test_thinning_keeps_one_seeded_sample_of_the_links(links_per_product, catalogue, products, monkeypatch):
+    training, epoch, seen = split(catalogue, "cold", 0, 0).test.training, batches.epoch, []
+
+    def watched(graph, *others):
+        seen.append(set(map(tuple, graph.links)))
+        return epoch(graph, *others)
+
+    monkeypatch.setattr(batches, "epoch", watched)
+    for seed, epochs in ((0, 2), (0, 1), (1, 1)):
+        MODELS["cprfa"].model(products, seed=seed, links_per_product=links_per_product).fit(training, epochs)
+    is_thinned = links_per_product == 1.5
+    assert len(seen[0]) == (int(1.5 * training.known.sum()) if is_thinned else len(training.links))
+    assert seen[0] == seen[1] == seen[2] <= set(map(tuple, training.links)) and (seen[3] != seen[0]) == is_thinned
+
+
+def test_recommended_learns_from_its_lists_that_a_new_product_has_all_its_links_to_come(catalogue, products):
+    training = split(catalogue, "cold", 0, 0).test.training
+    model, shares = MODELS["recommended"].model(products).fit(training), []
+    for query in np.flatnonzero(training.known)[:50]:
+        scores, allowed = score_catalogue(model.score, query, training)
+        shares.append(1 - training.known[np.argsort(np.where(allowed, -scores, np.inf))[:10]].mean())
+    assert np.mean(shares) > 1.5 * (1 - training.known.mean())
+
+
+@pytest.mark.parametrize("name", [name for name, entry in MODELS.items() if entry.model.suggest])
+def test_a_search_names_its_parameters_as_the_settings(name):
+    trial = optuna.create_study().ask()
+    assert MODELS[name].model.suggest(trial).items() >= trial.params.items()

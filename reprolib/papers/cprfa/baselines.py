@@ -1,16 +1,23 @@
 """The paper's five baselines. Each gets all of CPRFA's modalities and θ unless its settings say otherwise."""
 
 from abc import abstractmethod
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import optuna
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
+from reprolib.models.state import State
 from reprolib.papers.cprfa.training import Codes, Inputs, NeuralScorer, PairNetwork, TrainingSettings, suggest_training
+from reprolib.tasks.links.graph import Graph
 from reprolib.tasks.links.products import Products
 
 WIDE_FEATURES = 1024
+# The random weights of a distance are noise that Adam never quite removes, and wide features have much of it.
+SMALL_START = {"init_std": 0.001}
 
 
 def joined(x: Inputs) -> Tensor:
@@ -76,7 +83,8 @@ class Lmt(NeuralScorer):
 
     @staticmethod
     def suggest(trial: optuna.Trial) -> dict[str, Any]:
-        return suggest_training(trial, 2e-4, 4e-3) | {"rank": trial.suggest_categorical("rank", [32, 64, 128])}
+        rank = trial.suggest_int("rank", 16, 256, log=True)
+        return suggest_training(trial, 3e-5, 1.5e-3) | SMALL_START | {"rank": rank}
 
     def build(self, sizes: dict[str, int], n_theta: int) -> PairNetwork:
         return LmtNetwork(sum(sizes.values()), n_theta, self.settings.rank)
@@ -119,21 +127,39 @@ class Monomer(NeuralScorer):
 
     @staticmethod
     def suggest(trial: optuna.Trial) -> dict[str, Any]:
-        return suggest_training(trial, 3e-4, 5e-3) | {
-            "rank": trial.suggest_categorical("rank", [20, 40]),
-            "spaces": trial.suggest_int("spaces", 2, 4),
+        return suggest_training(trial, 4e-5, 1.5e-3) | {
+            "rank": trial.suggest_int("rank", 12, 80, log=True),
+            "spaces": trial.suggest_int("spaces", 2, 5),
         }
 
     def build(self, sizes: dict[str, int], n_theta: int) -> PairNetwork:
         return MonomerNetwork(sum(sizes.values()), n_theta, self.settings.rank, self.settings.spaces)
 
 
+class FrozenEmbedding(nn.Module):
+    """A learned projection of token vectors that training never changes."""
+
+    def __init__(self, vectors: np.ndarray, units: int) -> None:
+        super().__init__()
+        self.vectors = nn.Buffer(torch.as_tensor(vectors), persistent=False)
+        self.projection = nn.Linear(vectors.shape[1], units, bias=False)
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        distinct, position = tokens.unique(return_inverse=True)
+        # Scaled so that the projection starts, and moves, about as much as a learned embedding does.
+        return functional.embedding(position, self.projection(self.vectors[distinct]) / self.vectors.shape[1] ** 0.5)
+
+
 class BilstmNetwork(DistanceWithQuality):
     """After Ahsan et al. 2020: a bidirectional LSTM over the tokens, joined with image features, for both products."""
 
-    def __init__(self, sizes: dict[str, int], n_theta: int, units: int) -> None:
+    def __init__(self, sizes: dict[str, int], n_theta: int, units: int, vectors: np.ndarray | None = None) -> None:
         super().__init__(n_theta)
-        self.embedding = nn.Embedding(sizes["tokens"], units) if "tokens" in sizes else None
+        self.embedding: nn.Module | None = None
+        if "tokens" in sizes:
+            self.embedding = (
+                nn.Embedding(sizes["tokens"], units) if vectors is None else FrozenEmbedding(vectors, units)
+            )
         self.forwards, self.backwards = (nn.LSTM(units, units) for _ in range(2))
         self.image = nn.Linear(sizes["image"], 2 * units) if "image" in sizes else None
         self.output = nn.Linear(2 * units * len(sizes), 2 * units)
@@ -146,15 +172,18 @@ class BilstmNetwork(DistanceWithQuality):
             # Each text is reversed within its own length, so padding follows it in both directions.
             from_the_end = (lengths - 1 - torch.arange(len(tokens), device=tokens.device)[:, None]).clamp(min=0)
             share = ((tokens > 0) / lengths.clamp(min=1))[..., None]
-            for lstm, ordered in ((self.forwards, tokens), (self.backwards, tokens.gather(0, from_the_end))):
-                parts.append((lstm(self.embedding(ordered))[0] * share).sum(dim=0))
+            both_ways = self.embedding(torch.stack([tokens, tokens.gather(0, from_the_end)]))
+            for lstm, embedded in zip((self.forwards, self.backwards), both_ways, strict=True):
+                parts.append((lstm(embedded)[0] * share).sum(dim=0))
         return [self.output(torch.cat(parts, dim=1))]
 
     def content_distance(self, i: Codes, j: Codes) -> Tensor:
         return (i[0] - j[0]).square().sum(dim=1)
 
 
-class Bilstm(NeuralScorer):
+class LearnedBilstm(NeuralScorer):
+    """Learns an embedding for each token, so a rare word can stand for its product's links."""
+
     reads_tokens = True
 
     class Config(TrainingSettings):
@@ -163,10 +192,28 @@ class Bilstm(NeuralScorer):
 
     @staticmethod
     def suggest(trial: optuna.Trial) -> dict[str, Any]:
-        return suggest_training(trial, 3e-3, 3e-2) | {"units": trial.suggest_categorical("units", [16, 32])}
+        return suggest_training(trial, 1e-3, 3e-2) | {
+            "init_std": trial.suggest_float("init_std", 0.005, 0.15, log=True),
+            "units": trial.suggest_int("units", 16, 64, log=True),
+        }
 
     def build(self, sizes: dict[str, int], n_theta: int) -> PairNetwork:
         return BilstmNetwork(sizes, n_theta, self.settings.units)
+
+
+class Bilstm(LearnedBilstm):
+    """Reads the text encoder's frozen token embeddings, as the other models read its frozen features."""
+
+    def build(self, sizes: dict[str, int], n_theta: int) -> PairNetwork:
+        return BilstmNetwork(sizes, n_theta, self.settings.units, self.side.token_vectors)
+
+    def state(self) -> State:
+        return super().state() | {"token_vectors": self.side.token_vectors}
+
+    def load_state(self, state: State, data: Graph) -> None:
+        # An older saved model has no vectors, and holds the embeddings that it learned.
+        self.side = replace(self.side, token_vectors=state.get("token_vectors"))
+        super().load_state(state, data)
 
 
 class EncoreNetwork(PairNetwork):
@@ -193,7 +240,10 @@ class Encore(NeuralScorer):
 
     @staticmethod
     def suggest(trial: optuna.Trial) -> dict[str, Any]:
-        return suggest_training(trial, 1e-3, 1e-2) | {"rank": trial.suggest_categorical("rank", [16, 32, 64])}
+        return suggest_training(trial, 5e-4, 6e-3) | {
+            "rank": trial.suggest_int("rank", 32, 192, log=True),
+            "units": trial.suggest_int("units", 100, 400, log=True),
+        }
 
     def build(self, sizes: dict[str, int], n_theta: int) -> PairNetwork:
         return EncoreNetwork(sizes, n_theta, self.settings.rank, self.settings.units)

@@ -95,9 +95,9 @@ class Cprfa(NeuralScorer):
 
     @staticmethod
     def suggest(trial: optuna.Trial) -> dict[str, Any]:
-        return suggest_training(trial, 2e-3, 1.5e-2) | {
+        return suggest_training(trial, 1e-3, 1.5e-2) | {
             "rescaled": True,
-            "size": trial.suggest_categorical("size", [64, 128]),
+            "size": trial.suggest_int("size", 48, 320, log=True),
             "squared": trial.suggest_categorical("squared", [False, True]),
         }
 

@@ -59,6 +59,7 @@ PAPER = Paper(
         Entry("tfidf", simple.Tfidf, needs={"text"}),
         Entry("category-pair", simple.CategoryPair, needs={"categories"}),
         Entry("adamic-adar", simple.AdamicAdar),
+        Entry("bilstm-learned", baselines.LearnedBilstm, needs={"text"}),
         Entry("recommended", Recommended, "recommended"),
     ),
     claims=claims.CLAIMS,

@@ -2,11 +2,13 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from typing import Any, ClassVar, Literal
 
 import numpy as np
 import optuna
 import torch
+from pydantic import Field
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -34,6 +36,8 @@ class TrainingSettings(Settings):
     init_std: float = 0.01  # of the truncated normal that weights start from
     weight_decay: float = 0.0
     batch_size: int = 128  # links, each with one negative
+    # Above 0, it trains on a random sample of the links: at most this many for each known product, on average.
+    links_per_product: float = Field(0.0, ge=0, allow_inf_nan=False)
     # What it reads, as far as the data has it:
     image: bool = True
     text: bool = True
@@ -44,8 +48,8 @@ def suggest_training(trial: optuna.Trial, lowest_rate: float, highest_rate: floa
     return {
         "optimiser": "adam",
         "batch_size": 512,
-        "learning_rate": trial.suggest_float("rate", lowest_rate, highest_rate, log=True),
-        "weight_decay": trial.suggest_float("weight_decay", 0.01, 1.0, log=True),
+        "learning_rate": trial.suggest_float("learning_rate", lowest_rate, highest_rate, log=True),
+        "weight_decay": trial.suggest_float("weight_decay", 0.01, 3.0, log=True),
     }
 
 
@@ -91,7 +95,7 @@ class NeuralScorer(LinkModel):
         return {"network": self.network.state_dict()}
 
     def load_state(self, state: State, data: Graph) -> None:
-        if "embedding.weight" in state["network"] and self.side.tokens is None:
+        if any(name.startswith("embedding.") for name in state["network"]) and self.side.tokens is None:
             raise InputError("This model knows only the words of its catalogue, so it cannot read a new product.")
         self.start(data.known)
         with_weights(self.network, state["network"])
@@ -104,6 +108,9 @@ class NeuralScorer(LinkModel):
     def train(self, data: Graph, epochs: int) -> Iterator[float]:
         self.start(data.known)
         settings, rng = self.settings, np.random.default_rng(self.seed)
+        if settings.links_per_product:
+            most = max(1, int(settings.links_per_product * data.known.sum()))
+            data = replace(data, links=rng.permutation(data.links)[:most])
         for module in self.network.modules():
             if isinstance(module, nn.Linear | nn.Embedding):
                 bound = 2 * settings.init_std
