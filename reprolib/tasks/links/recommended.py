@@ -72,7 +72,7 @@ def hidden_lists(
     """
     edges = np.unique(np.geomspace(1, len(graph.known) + 1, PLACES).round().astype(int)) - 1
     for query in queries:
-        values, allowed = score_catalogue(features, query, rest)
+        values, allowed = score_catalogue(features.__call__, query, rest)
         allowed &= graph.known
         wanted = allowed & (graph.directed[[query]].toarray()[0] > 0)
         closeness = values @ (1 / (values[allowed].std(axis=0) + 1e-3))
@@ -90,7 +90,8 @@ def _in_part(part: int, seed: int, ids: np.ndarray) -> np.ndarray:
 @lru_cache(maxsize=1)
 def examples(products: Products, graph: Graph, seed: int) -> Examples:
     content = Content(products, graph.known, seed)
-    features, labels, lists = [], [], []
+    features, labels = [], []
+    lists: list[tuple[np.ndarray, ...]] = []
     for rest, pairs in hidden_links(graph, np.random.default_rng(seed)):
         of_rest = Features.of(products, content, rest, seed)
         features.append(of_rest(pairs.query, pairs.candidate))
