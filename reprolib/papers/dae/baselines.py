@@ -39,8 +39,8 @@ class SingleAutoencoder(AutoencoderModel):
         self.network = with_weights(self.new_autoencoder(self.rows, self.kind), state["network"])
 
 
-def _suggest_rate(trial: optuna.Trial) -> dict[str, Any]:
-    return {"learning_rate": trial.suggest_float("rate", 0.002, 0.02, log=True)}
+def _suggest_rate(trial: optuna.Trial, highest: float) -> dict[str, Any]:
+    return {"learning_rate": trial.suggest_float("learning_rate", 0.0018, highest, log=True)}
 
 
 class Ae(SingleAutoencoder):
@@ -52,8 +52,7 @@ class Ae(SingleAutoencoder):
 
     @staticmethod
     def suggest(trial: optuna.Trial) -> dict[str, Any]:
-        rows = {"rows": trial.suggest_categorical("rows", ["item", "user"])}
-        return suggest_autoencoder(trial, [48, 96, 160]) | _suggest_rate(trial) | rows
+        return suggest_autoencoder(trial, (32, 192), (20.0, 200.0)) | _suggest_rate(trial, 0.03)
 
 
 class AeRanker(Ae):
@@ -61,7 +60,8 @@ class AeRanker(Ae):
 
     @staticmethod
     def suggest(trial: optuna.Trial) -> dict[str, Any]:
-        return Ae.suggest(trial) | suggest_ranking(trial)
+        settings = suggest_autoencoder(trial, (64, 352), (25.0, 250.0)) | _suggest_rate(trial, 0.01)
+        return settings | suggest_ranking(trial) | {"rows": "user"}  # items' rows suit ratings, and users' suit lists
 
 
 class Untied(Autoencoder):
@@ -81,4 +81,4 @@ class Autorec(Ae):
 
     @staticmethod
     def suggest(trial: optuna.Trial) -> dict[str, Any]:
-        return suggest_autoencoder(trial, [64, 128, 256]) | _suggest_rate(trial)
+        return suggest_autoencoder(trial, (64, 384), (5.0, 60.0)) | _suggest_rate(trial, 0.03)

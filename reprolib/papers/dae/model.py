@@ -43,17 +43,22 @@ class DaeSettings(AutoencoderSettings):
     most_kept: int = 0  # of the ratings of each of them
 
 
+def _suggest(trial: optuna.Trial, largest: int, highest_rate: float) -> dict[str, Any]:
+    """Large codes together with a high rate diverge in the first iteration."""
+    return suggest_autoencoder(trial, (96, largest), (12.0, 100.0)) | {
+        "noise": trial.suggest_float("noise", 0.02, 0.65),
+        "predictor_penalty": trial.suggest_float("predictor_penalty", 10.0, 300.0, log=True),
+        "fine_tuning_learning_rate": trial.suggest_float("fine_tuning_learning_rate", 0.0007, highest_rate, log=True),
+    }
+
+
 class Dae(AutoencoderModel):
     Config: ClassVar[type[DaeSettings]] = DaeSettings
     protocol_settings: ClassVar[Mapping[str, Any]] = {"cold": FOR_NEWCOMERS}
 
     @staticmethod
     def suggest(trial: optuna.Trial) -> dict[str, Any]:
-        return suggest_autoencoder(trial, [48, 96, 160]) | {
-            "noise": trial.suggest_float("noise", 0.1, 0.6),
-            "predictor_penalty": trial.suggest_float("predictor_penalty", 10.0, 300.0, log=True),
-            "fine_tuning_learning_rate": trial.suggest_float("tuning_rate", 0.001, 0.01, log=True),
-        }
+        return _suggest(trial, 224, 0.01)
 
     def train(self, data: Ratings, epochs: int) -> Iterator[float]:
         self.start(data)  # step 1
@@ -131,7 +136,7 @@ class DaeRanker(Dae):
 
     @staticmethod
     def suggest(trial: optuna.Trial) -> dict[str, Any]:
-        settings = Dae.suggest(trial) | suggest_ranking(trial)
+        settings = _suggest(trial, 256, 0.006) | suggest_ranking(trial)
         return settings | {"rank": settings["size"]}  # who rates what has more structure than the ratings have
 
 

@@ -30,11 +30,11 @@ class AutoencoderSettings(FillingSettings):
     penalty: float = 30.0  # on the squared weights, against the summed squared error
 
 
-def suggest_autoencoder(trial: optuna.Trial, sizes: list[int]) -> dict[str, Any]:
+def suggest_autoencoder(trial: optuna.Trial, sizes: tuple[int, int], penalties: tuple[float, float]) -> dict[str, Any]:
     return {
-        "size": trial.suggest_categorical("size", sizes),
+        "size": trial.suggest_int("size", *sizes, step=32),
         "offset": trial.suggest_float("offset", 0.0, 2.0),
-        "penalty": trial.suggest_float("penalty", 8.0, 100.0, log=True),
+        "penalty": trial.suggest_float("penalty", *penalties, log=True),
     }
 
 

@@ -22,23 +22,16 @@ def regressors(other: Tensor) -> Tensor:
     return torch.cat([torch.ones_like(other[:, :1]), other[:, 1:]], dim=1)
 
 
-def normal_equations(layout: Layout, x: Tensor, other: Tensor) -> tuple[Tensor, Tensor]:
-    """Σ [1, v]ᵀ[1, v] and Σ (x − bias) [1, v] over each row's cells."""
+def normal_equations(layout: Layout, x: Tensor, other: Tensor, trust: Tensor | float = 1.0) -> tuple[Tensor, Tensor]:
+    """Σ w [1, v]ᵀ[1, v] and Σ w (x − bias) [1, v] over each row's cells. ``trust`` has w for each row of ``other``."""
     size, design = other.shape[1], regressors(other)
     first, second = torch.triu_indices(size, size, device=other.device)  # the other triangle is the same
     place = torch.zeros(size, size, dtype=torch.long, device=other.device)
     place[first, second] = place[second, first] = torch.arange(len(first), device=other.device)
-    products = design.index_select(1, first) * design.index_select(1, second)
+    weighted = design * trust
+    products = weighted.index_select(1, first) * design.index_select(1, second)
     gram = layout.times(None, products).index_select(1, place.ravel()).view(-1, size, size)
-    return gram, layout.times(x, design) - layout.times(None, design * other[:, :1])
-
-
-def _suggest_factors(trial: optuna.Trial, highest_penalty: float) -> dict[str, Any]:
-    return {
-        "rank": trial.suggest_categorical("rank", [12, 24, 40]),
-        "penalty": trial.suggest_float("penalty", 2.0, highest_penalty, log=True),
-        "penalty_per_rating": trial.suggest_float("penalty_per_rating", 0.003, 0.2, log=True),
-    }
+    return gram, layout.times(x, weighted) - layout.times(None, weighted * other[:, :1])
 
 
 class Svd(LowRank):
@@ -49,7 +42,11 @@ class Svd(LowRank):
 
     @staticmethod
     def suggest(trial: optuna.Trial) -> dict[str, Any]:
-        return _suggest_factors(trial, 30.0)
+        return {
+            "rank": trial.suggest_int("rank", 8, 36, log=True),
+            "penalty": trial.suggest_float("penalty", 3.0, 15.0),
+            "penalty_per_rating": trial.suggest_float("penalty_per_rating", 0.002, 0.1, log=True),
+        }
 
     def train(self, data: Ratings, epochs: int) -> Iterator[float]:
         self._start(data)
@@ -115,5 +112,9 @@ class SvdRanker(Svd):
 
     @staticmethod
     def suggest(trial: optuna.Trial) -> dict[str, Any]:
-        # Targets that include the unrated cells are larger, and bear a larger penalty.
-        return _suggest_factors(trial, 100.0) | suggest_ranking(trial)
+        # Who rates what has more structure than the ratings have, and its larger targets bear a larger penalty.
+        return suggest_ranking(trial, 0.5) | {
+            "rank": trial.suggest_int("rank", 16, 64, log=True),
+            "penalty": trial.suggest_float("penalty", 2.0, 25.0, log=True),
+            "penalty_per_rating": trial.suggest_float("penalty_per_rating", 0.015, 0.3, log=True),
+        }

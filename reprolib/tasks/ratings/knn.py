@@ -27,7 +27,7 @@ class Bias(RatingModel):
 
     @staticmethod
     def suggest(trial: optuna.Trial) -> dict[str, Any]:
-        return {name: trial.suggest_float(name, 0.3, 30.0, log=True) for name in ("user_damping", "item_damping")}
+        return {name: trial.suggest_float(name, 0.1, 30.0, log=True) for name in ("user_damping", "item_damping")}
 
     def learn(self, data: Ratings) -> None:
         self.mean, self.of_user = data.rating.mean(), np.zeros(data.shape[0])
@@ -74,10 +74,10 @@ class Knn(RatingModel):
     @staticmethod
     def suggest(trial: optuna.Trial) -> dict[str, Any]:
         return {
-            "neighbours": trial.suggest_int("neighbours", 50, 1200, log=True),
-            "shrinkage": trial.suggest_float("shrinkage", 3.0, 400.0, log=True),
-            "power": trial.suggest_float("power", 1.0, 4.0),
-            "damping": trial.suggest_float("damping", 0.5, 50.0, log=True),
+            "neighbours": trial.suggest_int("neighbours", 100, 2000, log=True),
+            "shrinkage": trial.suggest_float("shrinkage", 1.5, 800.0, log=True),
+            "power": trial.suggest_float("power", 0.8, 3.2),
+            "damping": trial.suggest_float("damping", 1.0, 120.0, log=True),
         }
 
     def learn(self, data: Ratings) -> None:
@@ -111,9 +111,9 @@ def suggest_votes(trial: optuna.Trial) -> dict[str, Any]:
     """For a top-K list, neighbours vote for what they rated."""
     return {
         "ranking": "votes",
-        "neighbours": trial.suggest_int("neighbours", 10, 400, log=True),
-        "shrinkage": trial.suggest_float("shrinkage", 1.0, 100.0, log=True),
-        "power": trial.suggest_float("power", 1.0, 4.0),
+        "neighbours": trial.suggest_int("neighbours", 10, 800, log=True),
+        "shrinkage": trial.suggest_float("shrinkage", 0.5, 250.0, log=True),
+        "power": trial.suggest_float("power", 0.8, 6.0, log=True),
         "irrelevant": trial.suggest_float("irrelevant", 0.0, 1.0),
     }
 

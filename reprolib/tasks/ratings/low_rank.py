@@ -30,17 +30,12 @@ class FillingSettings(Settings):
     irrelevant: float = 1.0
 
 
-def suggest_ranking(trial: optuna.Trial) -> dict[str, Any]:
-    """To find what a user will rate, the loss has to cover the cells that they did not."""
-    settings = {
-        "unrated": trial.suggest_float("unrated", 0.04, 1.0, log=True),
-        "ranking": trial.suggest_categorical("ranking", ["rating", "distance"]),
-    }
-    if settings["ranking"] == "distance":
-        settings["neighbours"] = trial.suggest_int("neighbours", 5, 100, log=True)
-        settings["power"] = trial.suggest_float("power", 1.0, 4.0, log=True)
-        settings["irrelevant"] = trial.suggest_float("irrelevant", 0.0, 1.0)
-    return settings
+def suggest_ranking(trial: optuna.Trial, highest_unrated: float = 1.0) -> dict[str, Any]:
+    """To find what a user will rate, the loss has to cover the cells that they did not.
+
+    The ranking by distance is not searched: at its best it has far less recall than the predicted rating.
+    """
+    return {"ranking": "rating", "unrated": trial.suggest_float("unrated", 0.025, highest_unrated, log=True)}
 
 
 class LowRank(RatingModel):

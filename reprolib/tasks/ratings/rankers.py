@@ -83,7 +83,7 @@ class Ease(Ranker):
     @staticmethod
     def suggest(trial: optuna.Trial) -> dict[str, Any]:
         return {
-            "penalty": trial.suggest_float("penalty", 50.0, 20000.0, log=True),
+            "penalty": trial.suggest_float("penalty", 80.0, 20000.0, log=True),
             "irrelevant": trial.suggest_float("irrelevant", 0.0, 1.0),
         }
 
@@ -114,9 +114,9 @@ class Ials(Ranker):
     @staticmethod
     def suggest(trial: optuna.Trial) -> dict[str, Any]:
         return {
-            "factors": trial.suggest_categorical("factors", [16, 32, 64, 128]),
-            "penalty": trial.suggest_float("penalty", 5.0, 150.0, log=True),
-            "confidence": trial.suggest_float("confidence", 1.0, 12.0, log=True),
+            "factors": trial.suggest_int("factors", 10, 160, log=True),
+            "penalty": trial.suggest_float("penalty", 10.0, 250.0, log=True),
+            "confidence": trial.suggest_float("confidence", 1.0, 10.0, log=True),
             "irrelevant": trial.suggest_float("irrelevant", 0.0, 1.0),
         }
 
