@@ -17,6 +17,7 @@ from reprolib.tasks.sessions.model import SessionModel
 from reprolib.tasks.sessions.sessions import Sessions
 
 LONGEST_SENTENCE = 1_000  # gensim ignores what is past 10,000 words, and shorter pieces shuffle better
+MIN_COUNTS = [1, 25]  # people return to rare tracks of their own, and radio stations to the hits
 
 
 class Sentences:
@@ -53,6 +54,7 @@ class Cbow(SessionModel):
         negatives: int = 2
         exponent: float = 0.75  # of a track's count, in its chance of being drawn as a negative
         learning_rate: float = 0.2
+        min_count: int = 1  # a track with fewer plays is listed last: its vector may lie anywhere by chance
         # `joined` has no boundary between a listener's sessions, and `histories` also has the plays that were dropped.
         corpus: Literal["sessions", "joined", "histories"] = "sessions"
 
@@ -61,10 +63,11 @@ class Cbow(SessionModel):
         return {
             "dimensions": trial.suggest_int("dimensions", 50, 300, step=25),
             "window": trial.suggest_int("window", 2, 19),
-            "epochs": trial.suggest_int("epochs", 10, 40, log=True),
+            "epochs": trial.suggest_int("epochs", 15, 50, log=True),
             "negatives": trial.suggest_int("negatives", 1, 5, log=True),
-            "exponent": trial.suggest_float("exponent", -0.5, 1.0),
-            "learning_rate": trial.suggest_float("rate", 0.02, 0.5, log=True),
+            "exponent": trial.suggest_float("exponent", 0.0, 1.2),
+            "learning_rate": trial.suggest_float("learning_rate", 0.03, 0.5, log=True),
+            "min_count": trial.suggest_categorical("min_count", MIN_COUNTS),
         }
 
     def corpus(self, data: Training) -> Sessions:
@@ -76,7 +79,7 @@ class Cbow(SessionModel):
         return prefixes.weights(self.side.n_tracks)
 
     def learn(self, data: Training, callbacks: Sequence[CallbackAny2Vec] = ()) -> None:
-        settings = self.settings
+        settings, self.counts = self.settings, data.counts
         trained = Word2Vec(
             Sentences(self.corpus(data), self.seed),
             sg=int(self.predicts_context),
@@ -111,7 +114,7 @@ class Cbow(SessionModel):
         return {"popularity": self.popularity, "vectors": self.vectors}
 
     def load_state(self, state: State, data: Training) -> None:
-        self.popularity = state["popularity"]
+        self.popularity, self.counts = state["popularity"], data.counts
         self.vectors = state["vectors"]
         self.directions = normalize(state["vectors"])
 
@@ -119,6 +122,8 @@ class Cbow(SessionModel):
         # The sum of the prefix's vectors points where their mean does.
         listener = normalize(self.weights(prefixes) @ self.vectors)
         scores = listener @ self.directions.T  # (queries, tracks) cosines
+        if self.settings.min_count > 1:
+            scores -= np.float32(2) * (self.counts < self.settings.min_count)
         scores[~listener.any(axis=1)] = self.popularity  # no track of the prefix has a vector
         return scores
 
@@ -138,13 +143,14 @@ class SkipGram(Cbow):
     @staticmethod
     def suggest(trial: optuna.Trial) -> dict[str, Any]:
         return {
-            "dimensions": trial.suggest_int("dimensions", 50, 150, step=25),
+            "dimensions": trial.suggest_int("dimensions", 75, 200, step=25),
             "window": trial.suggest_int("window", 2, 7),
-            "epochs": trial.suggest_int("epochs", 10, 40, log=True),
-            "negatives": trial.suggest_int("negatives", 1, 5, log=True),
-            "exponent": trial.suggest_float("exponent", -1.0, 0.75),
-            "learning_rate": trial.suggest_float("rate", 0.04, 0.25, log=True),
-            "decay": trial.suggest_float("decay", 0.0, 0.6),
+            "epochs": trial.suggest_int("epochs", 14, 40, log=True),
+            "negatives": trial.suggest_int("negatives", 2, 7, log=True),
+            "exponent": trial.suggest_float("exponent", -1.4, 0.4),
+            "learning_rate": trial.suggest_float("learning_rate", 0.03, 0.2, log=True),
+            "decay": trial.suggest_float("decay", 0.0, 1.0),
+            "min_count": trial.suggest_categorical("min_count", MIN_COUNTS),
         }
 
     def weights(self, prefixes: Prefixes) -> sparse.csr_array:

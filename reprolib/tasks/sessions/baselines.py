@@ -42,8 +42,8 @@ class ItemKnn(Voter):
     @staticmethod
     def suggest(trial: optuna.Trial) -> dict[str, Any]:
         return {
-            "shrinkage": trial.suggest_float("shrinkage", 0.1, 30.0, log=True),
-            "asymmetry": trial.suggest_float("asymmetry", 0.0, 1.0),
+            "shrinkage": trial.suggest_float("shrinkage", 0.05, 100.0, log=True),
+            "asymmetry": trial.suggest_float("asymmetry", 0.0, 0.8),
             "decay": trial.suggest_float("decay", 0.0, 1.0),
         }
 
@@ -71,8 +71,8 @@ class SequentialRules(Voter):
     def suggest(trial: optuna.Trial) -> dict[str, Any]:
         return {
             "steps": trial.suggest_int("steps", 3, 19),
-            "power": trial.suggest_float("power", 0.3, 3.0),
-            "decay": trial.suggest_float("decay", 0.01, 0.7, log=True),
+            "power": trial.suggest_float("power", 0.0, 3.5),
+            "decay": trial.suggest_float("decay", 0.0, 1.0),
         }
 
     def learn(self, data: Training) -> None:
@@ -95,10 +95,10 @@ class SessionKnn(Voter):
     @staticmethod
     def suggest(trial: optuna.Trial) -> dict[str, Any]:
         return {
-            "neighbours": trial.suggest_int("neighbours", 20, 500, log=True),
+            "neighbours": trial.suggest_int("neighbours", 10, 1000, log=True),
             "decay": trial.suggest_float("decay", 0.1, 1.0),
-            "rarity": trial.suggest_float("rarity", 0.0, 3.0),
-            "sharpness": trial.suggest_float("sharpness", 0.5, 4.0),
+            "rarity": trial.suggest_float("rarity", 0.0, 4.0),
+            "sharpness": trial.suggest_float("sharpness", 0.7, 5.0),
         }
 
     def learn(self, data: Training) -> None:
@@ -113,22 +113,28 @@ class SessionKnn(Voter):
 
 
 class Bpr(SessionModel):
-    """implicit's BPR, with sessions as its users. A new session is the mean of its tracks' factors."""
+    """implicit's BPR, with sessions as its users. A new session is the mean of its tracks' factors.
+
+    The tracks' biases are left out. implicit draws negatives by popularity, so the rarest tracks get the highest.
+    """
+
+    bias: np.ndarray | float = 0.0  # a saved model may have them
 
     class Config(Settings):
         factors: int = 100
         epochs: int = 100
         learning_rate: float = 0.01
         penalty: float = 0.01
-        cosine: bool = True  # else the inner product, plus the track's bias
+        cosine: bool = True  # else the inner product, which favours the tracks that are played most
 
     @staticmethod
     def suggest(trial: optuna.Trial) -> dict[str, Any]:
+        # Factors start near 0, and stay there unless the rate times the epochs is about 0.5 or more.
         return {
-            "factors": trial.suggest_categorical("factors", [64, 128, 256]),
-            "epochs": trial.suggest_int("epochs", 20, 120, log=True),
-            "learning_rate": trial.suggest_float("rate", 0.005, 0.2, log=True),
-            "penalty": trial.suggest_float("penalty", 0.0003, 0.05, log=True),
+            "factors": trial.suggest_int("factors", 100, 320, log=True),
+            "epochs": trial.suggest_int("epochs", 80, 130, log=True),
+            "learning_rate": trial.suggest_float("learning_rate", 0.008, 0.018, log=True),
+            "penalty": trial.suggest_float("penalty", 0.002, 0.02, log=True),
             "cosine": trial.suggest_categorical("cosine", [True, False]),
         }
 
@@ -143,9 +149,8 @@ class Bpr(SessionModel):
             random_state=self.seed,
         )
         bpr.fit(sparse.csr_matrix(data.sessions.incidence(data.n_tracks)), show_progress=False)
-        self.factors, self.bias = bpr.item_factors[:, :-1].copy(), bpr.item_factors[:, -1].copy()
-        if settings.cosine:
-            self.factors, self.bias = normalize(self.factors), np.zeros_like(self.bias)
+        factors = bpr.item_factors[:, :-1]
+        self.factors = normalize(factors) if settings.cosine else factors.copy()
 
     def score_all(self, prefixes: Prefixes) -> np.ndarray:
         session = normalize(prefixes.weights(self.side.n_tracks), "l1") @ self.factors
