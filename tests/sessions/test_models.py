@@ -13,11 +13,11 @@ from reprolib.metrics.ranking import recall, reciprocal_rank
 from reprolib.papers.word2vec.inspection import SHUFFLED, artist_closeness
 from reprolib.papers.word2vec.model import Cbow, Sentences
 from reprolib.papers.word2vec.paper import PAPER
-from reprolib.tasks.sessions import baselines, ranking
+from reprolib.tasks.sessions import baselines, ranking, recommended
 from reprolib.tasks.sessions.counting import largest
 from reprolib.tasks.sessions.data import Catalogue, Prefixes, Training
 from reprolib.tasks.sessions.evaluation import evaluate, slices
-from reprolib.tasks.sessions.recommended import Reranker
+from reprolib.tasks.sessions.recommended import Reranker, unfiltered
 from reprolib.tasks.sessions.sessions import Sessions
 from reprolib.tasks.sessions.splits import Stage
 
@@ -168,6 +168,29 @@ def test_a_nan_score_raises(tiny):
 def test_the_ranker_with_nothing_to_learn_from_keeps_its_candidates_order(tiny):
     model, training, prefixes = tiny(Reranker, [[0, 1, 2, 3]], [[1]])
     assert model.network is None and ranking.top_lists(model, training, prefixes, True, 1)[0].tolist() == [2]
+
+
+def test_the_ranker_counts_dropped_sessions_and_keeps_them_apart():
+    time, track = np.array([0, 60, 120, 9000, 9060, 9100, 20000]), np.array([0, 1, 2, 3, 4, 4, 5])
+    history = Sessions(time * 0, track, time, time == 0)
+    plays = unfiltered(Training(history.of_plays(time < 9000), history, 6))
+    assert plays.track.tolist() == [0, 1, 2, 3, 4, 5] and plays.lengths.tolist() == [3, 2, 1]
+
+
+def test_the_ranker_learns_from_anonymous_sessions_and_never_from_an_examples_own():
+    plays = np.arange(6000)
+    track = np.random.default_rng(0).integers(1, 60, len(plays)).cumsum() % 60
+    sessions = Sessions(plays // 10, track, plays, plays % 5 == 0).of_plays((plays % 10 < 5) | (plays < 500))
+    data = Training(sessions, sessions.joined(), 60)
+    features, _, answer = recommended._examples(Catalogue(np.arange(60), 0, 600), data, 0)
+    assert len(answer) > 0.9 * (~sessions.opens).sum()
+    followed = features[..., 0].numpy()  # of random plays, the answer has followed no more often than others
+    assert followed[np.arange(len(answer)), answer].mean() == pytest.approx(followed[:, :59].mean(), abs=0.05)
+
+
+def test_a_track_under_the_minimum_count_is_listed_last(tiny):
+    model, training, prefixes = tiny(Cbow, SESSIONS, [[1]], dimensions=8, min_count=2)
+    assert set(ranking.top_lists(model, training, prefixes, True, 2)[0]) == {0, 2}
 
 
 def test_largest_keeps_each_rows_best():

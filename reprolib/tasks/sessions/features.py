@@ -12,6 +12,7 @@ from reprolib.tasks.sessions.sessions import Sessions
 CANDIDATES = 100
 PER_SOURCE = 80
 SOON = 1 / np.arange(1.0, 9)  # the weight of a track that came 1, 2, ... steps later
+NEARBY = np.ones(10)  # a track keeps company with those that come this close, on either side
 MEMORIES = (np.inf, 2000, 300)  # in plays: how fast a listener's past fades
 
 
@@ -38,8 +39,12 @@ class Habits:
 
 
 class Features:
-    def __init__(self, catalogue: Catalogue, data: Training) -> None:
-        n_tracks, artist, sessions = data.n_tracks, catalogue.artist, data.sessions
+    """Counts over the sessions. Saved models of format 1 were trained without those of ``company``."""
+
+    def __init__(self, catalogue: Catalogue, sessions: Sessions, company: bool = True) -> None:
+        n_tracks, artist = catalogue.n_tracks, catalogue.artist
+        data, nearby = Training(sessions, sessions, n_tracks), pairs(sessions, n_tracks, NEARBY)
+        self.sessions, self.company = sessions, nearby + nearby.T if company else None
         self.artist, self.counts, self.habits = artist, data.counts, Habits(catalogue, sessions)
         self.next, self.second, self.after = (pairs(sessions, n_tracks, step) for step in (*np.eye(2), SOON))
         self.before, self.rules = self.after.T.tocsr(), normalize(self.after, "l1")
@@ -63,9 +68,11 @@ class Features:
         votes, rules, backward = self.neighbours.votes(prefixes), recent @ self.rules, recent @ self.before
         artists = recent @ self.by_artist
         own_hits = (artists @ self.tracks_of) * habits.played[1][user]
+        # A track that is played everywhere says less about what belongs with it.
+        company = [] if self.company is None else [(fading / np.sqrt(self.counts + 5)).tocsr() @ self.company]
         sources = {
             2.0: [self.rules[current], rules, votes],
-            1.0: [backward, whole, habits.after[own], artists @ self.hits, own_hits],
+            1.0: [backward, whole, habits.after[own], artists @ self.hits, own_hits, *company],
             0.5: [habits.favourites[user]],
         }
         if allowed is not None:  # or the tracks that a served list leaves out would fill the candidates
@@ -89,6 +96,7 @@ class Features:
             *(at(plays[user], artist) for plays in self.artists_played),
             *(self.counts[track], self.listeners[track], self.artist_counts[artist]),
             100 * at(self.artist_rules[self.artist[current]], artist),
+            *(10 * at(rows) for rows in company),
         ]
         shares = [
             *(at(fading), at(normalize(votes, "max")), at(normalize(rules, "max"))),
@@ -96,6 +104,7 @@ class Features:
             artist == self.artist[current, None],
             *(followed / (self.counts[tracks] + 1) for tracks in (track, current[:, None])),
             *(share[track] for share in self.entry_shares),
+            *(at(normalize(rows, "max")) for rows in company),
         ]
         context = [np.broadcast_to(values[:, None], track.shape) for values in self._context(prefixes, whole)]
         return candidates, np.stack([*map(np.log1p, tallies), *shares, *context], axis=2, dtype=np.float32)
