@@ -16,6 +16,7 @@ from reprolib.tasks.ratings.low_rank import Factors, FillingSettings, LowRank, w
 
 FEW_RATINGS = 3  # with this many, a row's pattern of choices is trusted by half
 FEW_FOR_A_NEWCOMER = 10  # with this many, a newcomer's own history counts as much as the typical one
+FIRMNESS = (40, 100)  # with this many, a user's or an item's own errors count as much as the usual noise
 
 
 class Prior(NamedTuple):
@@ -68,7 +69,7 @@ class BayesianFactorisation(LowRank):
     class Config(FillingSettings):
         rank: int = 31
         patterns: int = 128
-        burn_in: int = 15
+        burn_in: int = 50
         draws: int = 60
 
     def learn(self, data: Ratings) -> None:
@@ -76,15 +77,20 @@ class BayesianFactorisation(LowRank):
         torch.manual_seed(self.seed)
         vectors = [0.1 * torch.randn(size, 1 + settings.rank) for size in data.shape]
         priors, noise_precision, self.draws = [Prior(torch.zeros(0), torch.zeros(0), 1.0)] * 2, 1.5, []
+        trust = [torch.ones(size, 1) for size in data.shape]  # each row's factor in the precision of its ratings
         for sweep in range(settings.burn_in + settings.draws):
             for axis, (layout, known) in enumerate(zip(self.cells, self.known, strict=True)):
                 priors[axis] = draw_prior(vectors[axis][known], features[axis][known], priors[axis].strength, rng)
-                given = posterior(layout, self.x, vectors[1 - axis], features[axis], priors[axis], noise_precision)
+                own, other = noise_precision * trust[axis], vectors[1 - axis]
+                given = posterior(layout, self.x, other, features[axis], priors[axis], own, trust[1 - axis])
                 vectors[axis] = solve(*given, torch.randn_like(vectors[axis]))
             if sweep >= settings.burn_in:  # the items' mean given the users is less noisy than their draw
                 self.draws.append(Draw([vectors[0], solve(*given)], list(priors), noise_precision))
-            squares = (self.cells.pick(*with_biases(*vectors)) - self.x).square().sum().item()
-            noise_precision = rng.gamma(1 + len(data) / 2, 1 / (1 + squares / 2))
+            squares = (self.cells.pick(*with_biases(*vectors)) - self.x).square()
+            for axis, layout in enumerate(self.cells):
+                sums = layout.times(squares, trust[1 - axis])
+                trust[axis] = draw_trust(noise_precision * sums, layout.starts.diff()[:, None], rng, FIRMNESS[axis])
+            noise_precision = rng.gamma(1 + len(data) / 2, 1 / (1 + (sums * trust[1]).sum().item() / 2))
         self.fold_in(data)
 
     def fold_in(self, data: Ratings) -> None:
@@ -125,12 +131,23 @@ class BayesianFactorisation(LowRank):
 
 
 def posterior(
-    layout: Layout, x: Tensor, other: Tensor, features: Tensor, prior: Prior, noise_precision: float
+    layout: Layout,
+    x: Tensor,
+    other: Tensor,
+    features: Tensor,
+    prior: Prior,
+    noise_precision: Tensor | float,
+    trust: Tensor | float = 1.0,
 ) -> tuple[Tensor, Tensor]:
     """Each row's normal distribution given the other side: its precision's root, and its precision times its mean."""
-    gram, moments = normal_equations(layout, x, other)
-    root = torch.linalg.cholesky(gram.mul_(noise_precision).add_(prior.precision))
+    gram, moments = normal_equations(layout, x, other, trust)
+    root = torch.linalg.cholesky(gram.mul_(torch.as_tensor(noise_precision)[..., None]).add_(prior.precision))
     return root, noise_precision * moments + features @ (prior.weights @ prior.precision)
+
+
+def draw_trust(squares: Tensor, counts: Tensor, rng: np.random.Generator, firmness: float) -> Tensor:
+    """Rows that are hard to predict count for less. ``squares`` are sums of squared errors, in units of the usual."""
+    return torch.as_tensor(rng.gamma((firmness + counts) / 2, 2 / (firmness + squares))).float()
 
 
 def draw_prior(vectors: Tensor, features: Tensor, strength: float, rng: np.random.Generator) -> Prior:
