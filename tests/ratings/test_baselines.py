@@ -13,6 +13,7 @@ from reprolib.tasks.ratings.factorisation import BIAS_PENALTY, Svd, solve
 from reprolib.tasks.ratings.features import positions, stretches
 from reprolib.tasks.ratings.knn import Bias, ItemKnn, UserKnn
 from reprolib.tasks.ratings.reranker import Reranker
+from reprolib.tasks.ratings.tastes import DAY, Tastes
 
 ROWS = [[5, 4, 0, 1], [4, 5, 1, 0], [1, 0, 5, 4], [0, 2, 4, 5], [5, 0, 0, 2]]
 
@@ -108,6 +109,23 @@ def test_stretches_follow_time_within_each_user(from_dense):
     assert positions(data).tolist() == [1, 3, 0, 2, 0, 1]
     runs = [np.flatnonzero(row).tolist() for row in stretches(data, 2).toarray()]
     assert runs == [[0, 2], [1, 3], [0, 1], [2], [0, 3], [1], [0], [1]]
+
+
+def test_a_row_that_is_trusted_twice_counts_as_two(from_dense):
+    other, prior = torch.tensor([[0.1, 1.0], [0.3, -2.0], [0.3, -2.0]]), Prior(torch.zeros(1, 2), torch.eye(2), 1.0)
+
+    def given(ratings, trust):
+        layout = SparsePattern.of(from_dense([ratings])[1].matrix()).by_row
+        return posterior(layout, torch.tensor(ratings), other[: len(ratings)], torch.ones(1, 1), prior, 1.5, trust)
+
+    torch.testing.assert_close(given([1.0, 2.0], torch.tensor([[1.0], [2.0]])), given([1.0, 2.0, 2.0], 1.0))
+
+
+def test_tastes_tell_what_people_rate_when_they_come_back(from_dense):
+    side, data = from_dense([[5, 4, 0], [3, 5, 4], [0, 0, 0]])
+    tastes = Tastes(side).fit(replace(data, time=DAY * np.array([0, 0.5, 1, 1.5, 3])))
+    assert all(popularity[2] > popularity[0] == popularity[1] for popularity in tastes.of_items[1:])
+    np.testing.assert_allclose(np.expm1(tastes.of_users[1:]), [[60, 0, 0], [0, 1, 0]])  # hours idle; later ratings
 
 
 def test_a_new_item_is_not_taken_for_one_that_nobody_wants(from_dense):

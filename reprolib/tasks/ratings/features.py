@@ -13,12 +13,13 @@ from reprolib.tasks.ratings.habits import Habits
 from reprolib.tasks.ratings.knn import Bias
 from reprolib.tasks.ratings.rankers import Ials, ease_weights, gram, most_rated, times
 from reprolib.tasks.ratings.side_features import Side
+from reprolib.tasks.ratings.tastes import Tastes
 
 PENALTY = 400.0
 STRETCHES = (10, 30)  # numbers of consecutive ratings
 PERIODS = 128  # of equally many ratings
 RECENT_SHARE = 0.1
-MEMORY = 20  # a rating this many before a user's last counts 1 / e in their recent history
+MEMORIES = (20, 5)  # a rating this many before a user's last counts 1 / e in their recent history, and in their latest
 STORED = ("kept", "of_items", "centre", "lift", "edges", "in_period")
 ALS: dict[str, Any] = {"factors": 64, "penalty": 40.0, "confidence": 3.0, "irrelevant": 0.7}
 
@@ -47,6 +48,7 @@ class Features(Model[Side, Ratings]):
 
     edges: Any = None  # of the periods, where there are times
     in_period: Any = None
+    tastes: Tastes | None = None  # not of purchases, nor in a saved model of format 1
 
     def learn(self, data: Ratings) -> None:
         side, self.kept = self.side, most_rated(data)
@@ -62,19 +64,26 @@ class Features(Model[Side, Ratings]):
             self.edges = np.quantile(data.time, np.arange(1, PERIODS) / PERIODS)
             self.in_period = self._by_period(data.item, data.shape[1], data.time).T.toarray(order="C")
             self.of_items.append(np.log1p(self.in_period[-round(RECENT_SHARE * PERIODS) :].sum(axis=0)))
+        if data.log is None:
+            self.tastes = Tastes(side, seed=self.seed).fit(data)
         self._read(data)
 
     def fold_in(self, data: Ratings) -> None:
         self.als.fold_in(data)
+        if self.tastes:
+            self.tastes.fold_in(data)
         self._read(data)
 
     def state(self) -> State:
-        return {"evidence": {name: getattr(self, name) for name in STORED}, "linear": self.linear} | self.als.state()
+        evidence, tastes = {name: getattr(self, name) for name in STORED}, self.tastes and self.tastes.saved()
+        return {"evidence": evidence, "linear": self.linear, "tastes": tastes} | self.als.state()
 
     def load_state(self, state: State, data: Ratings) -> None:
         super().load_state(state["evidence"], data)
         self.linear, self.als = list(map(torch.as_tensor, state["linear"])), Ials(self.side, seed=self.seed, **ALS)
         self.als.load_state(state, data)
+        if state.get("tastes"):
+            self.tastes = Tastes.from_state(state["tastes"], self.side, data)
         self.fold_in(data)
 
     def __call__(self, users: np.ndarray) -> list[np.ndarray]:
@@ -82,8 +91,7 @@ class Features(Model[Side, Ratings]):
         counts = self.data.user_counts[users, None]
         scores = [times(self.history[users], weights) for weights in self.linear]
         scores.append(self.als.score_all(users)[:, self.kept])
-        if self.data.time is not None:
-            scores.append(times(self.recent[users], self.linear[1]))
+        scores += [times(recent[users], self.linear[1]) for recent in self.recent]
         scores = [values / (values.std(axis=1, keepdims=True) + 1e-6) for values in scores]
         of_items = [values[None, self.kept].astype(np.float32) for values in self.of_items]
         # Popularity decides where a history is short.
@@ -100,13 +108,17 @@ class Features(Model[Side, Ratings]):
         ]
         if self.data.time is not None:  # how often others rated the item while this user was rating
             features.append(np.log1p(times(self.periods[users], torch.as_tensor(self.in_period[:, self.kept]))))
+        if self.tastes:
+            features += self.tastes(users, self.kept, [rows[users] for rows in (self.history, *self.recent[:1])])
         return features + (self.habits(users, self.kept) if self.habits else [])
 
     def _read(self, data: Ratings) -> None:
         self.data, self.history = data, data.interactions(0.5)[:, self.kept]
         self.habits = None if data.log is None else Habits(data)
+        self.recent: list[sparse.csr_array] = []
         if data.time is not None:
-            self.recent = data.matrix(np.exp(-(positions(data) / MEMORY).clip(max=20)))[:, self.kept]
+            after, memories = positions(data), MEMORIES if self.tastes else MEMORIES[:1]
+            self.recent = [data.matrix(np.exp(-(after / memory).clip(max=20)))[:, self.kept] for memory in memories]
             shares = (1 / data.user_counts.clip(1)).astype(np.float32)
             self.periods = sparse.diags_array(shares) @ self._by_period(data.user, data.shape[0], data.time)
 

@@ -22,9 +22,10 @@ from reprolib.tasks.ratings.splits import hold_out
 
 CANDIDATES = 400
 HIDDEN_SHARE = 0.15  # of the training ratings, hidden from the features for the ranker to learn from
-PERIODS = 3  # of purchases, hidden in turn, so that it does not learn one month's ways
+PERIODS = 3  # hidden in turn where it predicts the future, so that it does not learn one month's ways
 EXAMPLE_USERS = 4_000
 THINNED_SHARE = 0.05  # of those users, who keep a few ratings or none, as newcomers have
+NEW_USERS = 50  # of a period. Where a site grows fast, more would drown out the users who come back
 BATCH_USERS = 16
 
 
@@ -46,10 +47,10 @@ class Reranker(Ranker):
     @staticmethod
     def suggest(trial: optuna.Trial) -> dict[str, Any]:
         return {
-            "hidden": trial.suggest_categorical("hidden", [8, 16, 32, 48]),
-            "learning_rate": trial.suggest_float("rate", 0.002, 0.03, log=True),
+            "hidden": trial.suggest_categorical("hidden", [16, 32, 48]),
+            "learning_rate": trial.suggest_float("learning_rate", 0.0015, 0.025, log=True),
             "weight_decay": trial.suggest_float("weight_decay", 0.003, 1.0, log=True),
-            "passes": trial.suggest_int("passes", 3, 12, log=True),
+            "passes": trial.suggest_int("passes", 2, 16, log=True),
         }
 
     def learn(self, data: Ratings) -> None:
@@ -103,7 +104,7 @@ def _examples(side: Side, data: Ratings, seed: int) -> Examples:
     if not len(shown):  # nearly all ratings share their time
         shown, hidden = hold_out(replace(data, predicts_future=False), HIDDEN_SHARE, rng)
     parts = _hidden_examples(side, shown, hidden, seed, rng)
-    for _ in range(PERIODS - 1 if data.repeats and data.predicts_future else 0):
+    for _ in range(PERIODS - 1 if data.predicts_future and (data.repeats or data.log is None) else 0):
         shown, hidden = hold_out(shown, HIDDEN_SHARE, rng)
         if len(shown) < len(data) / 4:
             break
@@ -117,8 +118,9 @@ def _hidden_examples(
     keeps = np.where(rng.random(shown.shape[0]) < THINNED_SHARE, rng.integers(12, size=shown.shape[0]) ** 2 / 6, np.inf)
     thinned = shown[rng.random(len(shown)) * shown.user_counts[shown.user] < keeps[shown.user]]
     featuriser, wanted = Features(side, seed=seed).fit(thinned if len(thinned) else shown), hidden.interactions(0.0)
-    users = np.sort(rng.permutation(np.flatnonzero(wanted.sum(axis=1)))[:EXAMPLE_USERS])
-    parts = []
+    users = rng.permutation(np.flatnonzero(wanted.sum(axis=1)))
+    is_new = (shown.user_counts[users] == 0) & (shown.log is None)
+    users, parts = np.sort(users[~is_new | (is_new.cumsum() <= NEW_USERS)][:EXAMPLE_USERS]), []
     for block in blocks(users, shown.shape[1]) or [users]:
         _, chosen, features, allowed = _candidates(featuriser, block)
         hits = torch.as_tensor(np.take_along_axis(wanted[block][:, featuriser.kept].toarray(), chosen, axis=1))
