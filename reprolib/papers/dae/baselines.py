@@ -52,7 +52,7 @@ class Ae(SingleAutoencoder):
 
     @staticmethod
     def suggest(trial: optuna.Trial) -> dict[str, Any]:
-        return suggest_autoencoder(trial, (32, 192), (20.0, 200.0)) | _suggest_rate(trial, 0.03)
+        return suggest_autoencoder(trial, (32, 160), (15.0, 130.0)) | _suggest_rate(trial, 0.03)
 
 
 class AeRanker(Ae):

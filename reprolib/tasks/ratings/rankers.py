@@ -115,7 +115,7 @@ class Ials(Ranker):
     def suggest(trial: optuna.Trial) -> dict[str, Any]:
         return {
             "factors": trial.suggest_int("factors", 10, 160, log=True),
-            "penalty": trial.suggest_float("penalty", 10.0, 250.0, log=True),
+            "penalty": trial.suggest_float("penalty", 8.0, 170.0, log=True),
             "confidence": trial.suggest_float("confidence", 1.0, 10.0, log=True),
             "irrelevant": trial.suggest_float("irrelevant", 0.0, 1.0),
         }
