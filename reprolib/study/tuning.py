@@ -111,7 +111,7 @@ def _new_study(epochs: int, seed: int) -> optuna.Study:
         study_name="tuning",
         direction="maximize",
         sampler=optuna.samplers.TPESampler(n_startup_trials=5, seed=seed),
-        pruner=optuna.pruners.SuccessiveHalvingPruner(min_resource=max(3, epochs // 8), reduction_factor=3),
+        pruner=optuna.pruners.SuccessiveHalvingPruner(min_resource=min(max(3, epochs // 8), 4), reduction_factor=3),
     )
 
 

@@ -111,10 +111,12 @@ def _top_k(ranks: ranking.Ranks) -> dict[str, np.ndarray]:
 def _rank_catalogue(
     score: Score, stage: Stage, products: Products, queries: int, seed: int
 ) -> dict[str, ranking.Ranks]:
-    sources, targets = stage.held_out.T
+    (sources, targets), known = stage.held_out.T, stage.training.known
     found: dict[str, list[ranking.Ranks]] = {"": [], "cross-category": []}
     for query in generator(seed, "queries").permutation(np.unique(sources))[:queries]:
         scores, allowed = score_catalogue(score, query, stage.training)
+        if not known.all() and known[query]:  # every held-out link has a new product, so old pairs would be a shortcut
+            allowed &= ~known
         relevant = targets[sources == query]
         across = products.cross_category(query, np.arange(len(scores)))
         for name, mask in (("", allowed), ("cross-category", allowed & across)):

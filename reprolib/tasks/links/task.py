@@ -28,7 +28,7 @@ from reprolib.tasks.links.serving import LinkRecommender
 from reprolib.tasks.links.splits import Split, Stage, graph_of, on_training_links, periods_of, split, split_orders
 
 CHECKED_LINKS = 2_000
-MORE_QUERIES = 4  # times the profile's, wherever lists decide which model is served
+FEWEST_QUERIES = 200  # wherever lists decide which model is served
 
 
 class LinksTask(Task[Catalogue]):
@@ -52,7 +52,7 @@ class LinksTask(Task[Catalogue]):
             self.parameters = parameters.model_copy(update={"good_rating": good_rating(whole.ratings)})
         if whole.has_orders:  # counts need no training, and a list is only as good as its candidates
             most = parameters.max_products or SERVED_PRODUCTS["full" if self.profile == "full" else "standard"]
-            self.caps = self.caps._replace(products=most, queries=MORE_QUERIES * caps.queries)
+            self.caps = self.caps._replace(products=most, queries=max(FEWEST_QUERIES, caps.queries))
             self.used = datasets.order_subset(whole, MAX_ORDER_LINES[self.profile], most, self.seed)
             self.headlines = [Headline("precision@10", "co-occurrence")]
         elif len(whole.links):
@@ -98,7 +98,7 @@ class LinksTask(Task[Catalogue]):
 
     def merit_measure(self) -> Measure | None:
         """Links are tuned for telling them from negatives, which a model can do well and still make poor lists."""
-        queries, seed = MORE_QUERIES * self.caps.queries, derive_seed(self.seed, "choice")
+        queries, seed = max(FEWEST_QUERIES, self.caps.queries), derive_seed(self.seed, "choice")
         return None if self.used.has_orders else Measure(partial(evaluation.evaluate_ndcg, queries=queries, seed=seed))
 
     def validation_metric(self, model: LinkModel, stage: Stage) -> str:
