@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.stats import ttest_rel
+from scipy.stats import ttest_1samp
 from typer.testing import CliRunner
 
 import reprolib
@@ -85,7 +85,7 @@ def test_only_the_named_models_are_trained_and_the_manifest_says_how(out):
     tried = (
         results.select("trials", model="rp3beta", setting=None, protocol="paper")["settings"].map(json.loads).tolist()
     )
-    assert [one["alpha"] for one in tried] == [0.8, 0.8] and "beta" in tried[1]
+    assert [one["alpha"] for one in tried] == [0.8] * 4 and "beta" in tried[1]
     assert results.manifest["parameters"]["models"] == "ease,popularity,mine.py:Rp3beta"
     page = (out / "report.html").read_text(encoding="utf-8")
     assert "<h2>Ablations</h2>" in page and "dae-no-noise</code> sets" not in page
@@ -98,9 +98,11 @@ def test_compare_gives_the_paired_difference_of_the_units(out):
     units = pd.read_parquet(out / "units.parquet").query(
         "protocol == 'strict' and metric == 'recall@50' and slice == ''"
     )
-    by_user = units.query("repeat == 0").pivot(index="unit", columns="model", values="value")
-    expected = ttest_rel(by_user["rp3beta"], by_user["popularity"]).confidence_interval()
-    assert row[["difference_low", "difference_high"]].tolist() == pytest.approx(list(expected), rel=1e-4)
+    by_user = units.pivot(index=["repeat", "unit"], columns="model", values="value")
+    by_repeat = (by_user["rp3beta"] - by_user["popularity"]).groupby("repeat").mean()
+    low, high = ttest_1samp(by_repeat, 0).confidence_interval()  # which the blocks' own noise can only widen
+    assert row["difference"] == pytest.approx(by_repeat.mean(), rel=1e-4)
+    assert row["difference_low"] <= low + 1e-6 and high - 1e-6 <= row["difference_high"] < high + 0.05
     assert table["mean"].is_monotonic_decreasing and row["paired"]
 
 
@@ -114,7 +116,7 @@ def test_compare_joins_folders_and_writes_each_format(out):
     )
     assert markdown.count("\n| ") == 4 and "\\toprule" in latex and latex.count("\\\\\n") == 5
     Path("a_b/units.parquet").unlink()
-    assert "(unpaired)" in command("compare", out, "a_b", "--against", "ease").stdout
+    assert "unpaired" not in command("compare", out, "a_b", "--against", "ease").stdout
     finished("c_d", models="ease", settings="ease.penalty=1", save_models=False)
     assert "ease (c\\_d)" in command("compare", out, "c_d", "--format", "latex").stdout
 

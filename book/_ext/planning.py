@@ -8,7 +8,6 @@ from reprolib.report import Table
 from reprolib.study.plan import Plan
 
 BOOK = Path(__file__).parents[1]
-NEEDS = {"repeats": "more repeats", "data": "more data"}
 
 
 def judge_errors() -> pd.DataFrame:
@@ -33,7 +32,7 @@ def power_table() -> Table:
             under,
             f"{power['no_effect']:.0%}",
             f"{power['twice_the_margin']:.0%}",
-            NEEDS.get(power.get("short_of"), ""),
+            power.get("aim_needs", ""),
         )
         for claim, entry in Plan.read(BOOK / "plan.yml").claims.items()
         for under, power in entry.get("power", {}).items()

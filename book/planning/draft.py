@@ -15,6 +15,7 @@ import yaml
 from reprolib import Arm, Claim, Comparison, Results, Run
 from reprolib.papers.health import claims as health
 from reprolib.registry import find_paper
+from reprolib.study.blocks import BLOCKS
 from reprolib.study.findings import Finding, margin_of
 from reprolib.study.intervals import Estimate
 from reprolib.study.judge import verdict_of_claim
@@ -23,7 +24,7 @@ from reprolib.study.result_files import read_csv
 
 BOOK = Path(__file__).parents[1]
 FILE = BOOK / "plan.yml"
-DRAWS, AIM, MANY_REPEATS = 2_000, 0.8, 50
+DRAWS, AIM, MORE_REPEATS = 1_000, 0.8, (10, 20, 50)
 AMAZON, PHOTOS = ["music", "clothing", "cell_phones"], ["mango", "ikea"]
 DECIDING = {
     **{claim: AMAZON for claim in ("C1", "C2", "C4", "C6", "C8")},
@@ -75,13 +76,13 @@ def _published_noise(results: Results, claim: Claim, comparison: Comparison, und
     gap = _published_gap(results, claim, comparison, under)
     rival = levels[-1].mean if arms[1:] else comparison.second
     searches = [levels[0].mean * _search_spread(results, arm.model, under, comparison.metric) for arm in arms]
-    # A fifth of the test rows has five times their variance. Links already had a fold in each repeat.
-    splits = {"cprfa": 0}.get(results.manifest["chapter"], 5 if under[0] == "strict" else 1)
+    # Half of the units' variance is taken to move to the repeats, five times over where each tests a fifth in time.
+    # Links already had a fold in each repeat.
+    moved = 0.0 if results.manifest["chapter"] == "cprfa" else gap.unit_error**2 / 2
     seeds = gap.repeat_error**2 * (gap.repeat_freedom + 1)
-    of_repeat = math.sqrt(seeds + sum(spread**2 for spread in searches) + splits * gap.unit_error**2)
-    return Noise(
-        comparison, _margin(comparison, results, under, rival), of_repeat, gap.unit_error, min(gap.unit_freedom, 31)
-    )
+    of_repeat = math.sqrt(seeds + sum(spread**2 for spread in searches) + (5 if under[0] == "strict" else 1) * moved)
+    margin, of_units = _margin(comparison, results, under, rival), math.sqrt(gap.unit_error**2 - moved)
+    return Noise(comparison, margin, of_repeat, of_units, min(gap.unit_freedom, BLOCKS - 1))
 
 
 def _published_gap(results: Results, claim: Claim, comparison: Comparison, under: tuple[str, str]) -> Estimate:
@@ -157,9 +158,11 @@ def _powers(found: Sequence[tuple[str, int, Noise]], pooled_by: dict[str, int]) 
     figures: dict[str, Any] = {"no_effect": power(found, 0, pooled_by), "twice_the_margin": power(found, 2, pooled_by)}
     if min(figures.values()) >= AIM:
         return figures
-    more = [(name, MANY_REPEATS, noise) for name, _, noise in found]
-    most = min(power(more, gain, pooled_by) for gain in (0, 2))
-    return figures | {"short_of": "repeats" if most >= AIM else "data", f"least_with_{MANY_REPEATS}_repeats": most}
+    for repeats in MORE_REPEATS:
+        more = [(name, max(repeats, planned), noise) for name, planned, noise in found]
+        if min(power(more, gain, pooled_by) for gain in (0, 2)) >= AIM:
+            return figures | {"aim_needs": f"{repeats} repeats"}
+    return figures | {"aim_needs": "more data"}
 
 
 def main() -> None:

@@ -45,6 +45,7 @@ def chosen_entries(file: Path, only: list[str], pairs: list[tuple[str, str]]) ->
         entry.parameters |= {"plan": file.name} if plan.status else {}
         entry.parameters |= {} if plan.seed is None else {"seed": plan.seed}
         entry.parameters |= typed_parameters(entry.chapter, pairs).model_dump(exclude_unset=True)
+        plan.check_seed(entry.parameters.get("seed"))
     return chosen
 
 

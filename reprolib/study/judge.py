@@ -108,7 +108,7 @@ def judge_run(claims: Sequence[Claim], results: Results) -> dict[str, pd.DataFra
 
 
 def claims_table(rows: Sequence[Mapping[str, Any]]) -> pd.DataFrame:
-    return pd.DataFrame(rows, columns=COLUMNS).fillna({"size": ""})
+    return pd.DataFrame(rows, columns=COLUMNS)
 
 
 def _parts(found: Sequence[Finding]) -> dict[str, list[Finding]]:
@@ -137,7 +137,7 @@ def _gain(finding: Finding, alpha: float) -> tuple[float, float]:
 
 def _figures(found: Sequence[Finding], shared_by: int, verdict: str) -> Row:
     if missing := [finding.missing for finding in found if finding.missing]:
-        return {"note": " ".join(dict.fromkeys(missing))}
+        return {"size": "", "note": " ".join(dict.fromkeys(missing))}
 
     def favour(finding: Finding) -> tuple[int, float]:
         lead = min(finding.gap.mean - finding.above, finding.below - finding.gap.mean)

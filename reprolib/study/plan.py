@@ -60,10 +60,11 @@ class Plan(BaseModel):
         """Of its content, whatever its comments and line ends."""
         return hashlib.sha256(json.dumps(self.model_dump(mode="json"), sort_keys=True).encode()).hexdigest()
 
-    def run_of(self, chapter: str, dataset: str, seed: int) -> Listed:
-        """The entry that a study with this seed may follow."""
+    def check_seed(self, seed: Any) -> None:
         if self.status == "draft" and seed == self.seed:
             raise InputError("The plan is a draft, and its seed is kept for when it is frozen. Give -p seed 0.")
+
+    def run_of(self, chapter: str, dataset: str) -> Listed:
         if not (found := [run for run in self.runs if (run.chapter, run.name) == (chapter, dataset)]):
             raise InputError(f"The plan has no run of {chapter} named {dataset}, which is the name of this data.")
         return found[0]

@@ -56,13 +56,15 @@ class Study:
         names = [name_of_model(model) if model in classes else model for model in models]
         self.parameters = given = paper.task.parameters_class.checked(parameters | {"models": names})
         self.lineup, asked = Lineup(paper, given.models, given.settings, classes), self._asked_protocols()
+        self.plan = None if given.plan == "none" else Plan.read(user_path(given.plan))
+        if self.plan:
+            self.plan.check_seed(given.seed)
         self.task: Any = paper.task(given)
         self.protocols = [name for name in self.task.protocols if name in asked]
         if not self.protocols:
             raise InputError(f"The protocol {asked[0]} cannot run: {self.task.why_not(asked[0])}.")
         workers = Workers(given.jobs, None if given.scheduler == "none" else given.scheduler)
-        self.plan = None if given.plan == "none" else Plan.read(user_path(given.plan))
-        self.margins = self.plan.run_of(paper.name, self.task.dataset.name, given.seed).margins if self.plan else {}
+        self.margins = self.plan.run_of(paper.name, self.task.dataset.name).margins if self.plan else {}
         self.engine = Engine(paper, self.task, self.lineup, workers)
         self.folder, self.record = given.folder(paper.name, self.task.dataset.name), Record(self)
         self.results = Results(self.record)

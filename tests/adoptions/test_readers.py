@@ -1,9 +1,11 @@
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
+from reprolib.data.adoptions import AdoptionSet
 from reprolib.errors import InputError
 from reprolib.tasks.adoptions import datasets
 from reprolib.tasks.adoptions.datasets import read
@@ -97,7 +99,8 @@ def test_fields_are_learned_from_training_rows_alone():
     users = pd.DataFrame({"user_id": list("abc"), "tags": ["x|Y", "y", "z"], "same": "1"})
     items = pd.DataFrame({"item_id": list("pqr"), "days": ["7", "30", "900"]})
     rows = pd.DataFrame({"user": [0, 1] * 10, "item": [0, 1] * 10})
-    fields = learn_fields((users, items), rows, np.array([], int), timed=True, outcomes=True)
+    data = AdoptionSet(users, items, rows.assign(time=1.0), Counter())
+    fields = learn_fields(data, rows, np.array([], int), has_outcomes=True)
     assert [(field.column, field.place) for field in fields.user] == [("tags", 0), ("tags", 1)]
     assert fields.user_codes.tolist() == [[1, 2], [2, 0], [0, 0]]
     assert (fields.item_codes - [field.unknown for field in fields.item]).tolist() == [[1, 1], [2, 2], [2, 0]]

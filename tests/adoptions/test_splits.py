@@ -121,7 +121,7 @@ def test_an_old_hit_is_no_negative_once_its_time_has_passed(write_tables):
 def test_windows_in_time_do_not_overlap_and_come_round_again(community):
     held = [ByTime(*community, None, 0, repeat).divide("test").held["time"] for repeat in range(6)]
     assert all(later.min() > earlier.max() for later, earlier in pairwise(held[:5]))
-    assert set(held[5]) == set(held[0]) and sum(map(len, held[:5])) == 4 * 0.4 * len(community[0].adoptions)
+    assert set(held[5]) == set(held[0]) and sum(map(len, held[:5])) == 4 * int(0.4 * len(community[0].adoptions) + 1)
 
 
 @pytest.fixture(scope="module")

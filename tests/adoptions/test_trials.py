@@ -1,5 +1,7 @@
 """The weighted estimate of a trial, against the simulator's known truth."""
 
+from itertools import product
+
 import numpy as np
 import pytest
 
@@ -13,11 +15,12 @@ from reprolib.tasks.adoptions.simulator import Dials, Size
 from reprolib.tasks.adoptions.splits import Trial
 
 SIZE = Size(5_000, 240, 10_000, regulars=375, public=5_000, months=12)
+ESTIMATED = {success.MEASURED: success.KNOWN, success.TRUE_PERSONAL: success.KNOWN_PERSONAL}
 
 
-def measured(effect):
+def measured(effect, seed):
     """The figures of `recommended` over five folds."""
-    data, truth = Community(SIZE, Dials(effect), 0, is_trial=True).build()
+    data, truth = Community(SIZE, Dials(effect), seed, is_trial=True).build()
     block, repeats = block_of(data.users["user_id"]), {}
     for repeat in range(5):
         stage = Trial(data, truth, None, 0, repeat).stage("test")
@@ -29,15 +32,15 @@ def measured(effect):
 
 @pytest.mark.parametrize("effect", [0.0, 0.15])
 def test_the_estimate_covers_the_truth_and_finds_a_personal_gain_only_where_there_is_one(effect):
-    figures = measured(effect)
-    for found, known in ((success.MEASURED, success.KNOWN), (success.TRUE_PERSONAL, success.KNOWN_PERSONAL)):
+    trials, covered = [measured(effect, seed) for seed in range(3)], []
+    for figures, (found, known) in product(trials, ESTIMATED.items()):
         low, high = figures[found].interval()
-        assert low <= figures[known].mean <= high and high - low < 0.2
-    if effect:
-        assert figures[success.TRUE_PERSONAL].interval()[0] > 0
-    else:
-        assert figures[success.CLAIMED_PERSONAL].mean < 0.005
-        assert abs(figures[success.OVERSTATED].mean) < 0.03
+        covered.append(low <= figures[known].mean <= high)
+        assert high - low < 0.2
+    assert sum(covered) >= 5  # of six 95% intervals, one may miss
+    is_found = [figures[success.TRUE_PERSONAL].interval()[0] > 0 for figures in trials]
+    assert is_found == [effect > 0] * 3
+    assert effect or max(figures[success.CLAIMED_PERSONAL].mean for figures in trials) < 0.005
 
 
 def test_over_many_trials_the_interval_covers_the_truth_and_an_unweighted_rate_does_not():

@@ -51,7 +51,7 @@ def test_the_study_passes_its_own_verification(study, monkeypatch):
     monkeypatch.setenv("REPROLIB_CACHE", str(study / "cache"))
     monkeypatch.setattr("reprolib.study.jobs.tune", lambda *_, **__: pytest.fail("It tuned."))
     outcome = CliRunner().invoke(app, ["study", str(study / "study.yml"), "--verify"], catch_exceptions=False)
-    assert outcome.exit_code == 0 and outcome.stdout.startswith("cprfa/shop: verified."), outcome.output
+    assert outcome.exit_code == 0 and "refitted figures are within 0.002" in outcome.stdout, outcome.output
 
 
 def test_result_files_follow_the_contract(results, study):
@@ -59,7 +59,7 @@ def test_result_files_follow_the_contract(results, study):
     assert headers == {
         "metrics": "dataset,protocol,recipe,model,setting,slice,repeat,metric,value",
         "claims": "claim,comparison,dataset,protocol,recipe,profile,paper_value,estimate,low,high,verdict,evidence,"
-        "note",
+        "note,part,margin,size,if_margin_halved,if_margin_doubled",
     }
     text = (results / "manifest.json").read_text()
     manifest = json.loads(text)

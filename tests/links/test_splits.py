@@ -43,7 +43,7 @@ def test_folds_and_validation_share_out_the_links(catalogue, protocol, seed):
         assert as_set(one.test.training.links) == as_set(np.vstack(parts[:2]))
     if protocol != "cold":
         tested = [link for one in splits for link in one.test.held_out.tolist()]
-        assert sorted(tested + splits[0].validation.held_out.tolist()) == catalogue.links.tolist()
+        assert sorted(tested) == catalogue.links.tolist()
 
 
 @given(st.sampled_from(["strict", "cold"]), seeds, st.booleans())

@@ -96,7 +96,7 @@ def all_saved(tmp_path_factory, text_encoder):
                     study.lineup.entry(name, task.served_goal).model,
                     {"chapter": chapter, "task": task.name, "model": name},
                 )
-                files = saved_models.refit(about, kind, servable, Choice(settings, choice), 0, "cpu")
+                files = saved_models.refit(about, kind, servable, Choice(settings, choice), None, 0, "cpu")
                 write_files(folder, dict(zip(model_files(name), files, strict=True)))
                 fitted = kind(servable.side, **settings).fit(servable.training, EPOCHS[chapter])
                 saved[chapter, name] = Saved(chapter, name, folder, fitted, servable.training, rows)

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from reprolib.tasks.sessions.sessions import Rules, histories, preprocess
-from reprolib.tasks.sessions.splits import paper_split, strict_split
+from reprolib.tasks.sessions.splits import cuts_in_time, paper_split, strict_split
 
 plays = st.lists(
     st.tuples(st.integers(0, 1), st.integers(0, 3), st.sampled_from([1, 200, 200, 200, 200, 600, 601, 1800, 1801])),
@@ -97,18 +97,27 @@ def test_paper_splits_each_listener_7_1_2_and_asks_for_the_last_track():
 
 
 def test_strict_cuts_everyone_at_once_and_asks_for_every_later_track():
-    validation, test = strict_split(*ten_sessions_each(), 60, None, 0)
+    (moments,) = cuts_in_time(ten_sessions_each()[1])
+    validation, test = strict_split(*ten_sessions_each(), 60, None, 0, moments)
     assert validation.targets.tolist() == [43, 44, 46, 47] and test.targets.tolist()[:2] == [49, 50]
     assert test.prefixes.tracks[:2].tolist() == [[48, -1], [49, 48]]
     assert test.training.history.track.tolist() == list(range(48))
-    sample = strict_split(*ten_sessions_each(), 60, 3, 0).test
+    sample = strict_split(*ten_sessions_each(), 60, 3, 0, moments).test
     assert len(sample.targets) == 4 and len(set(sample.targets // 3)) == 2 and sample.n_sessions == 4
+
+
+def test_many_sessions_give_five_windows_that_follow_each_other():
+    history = history_of([(0, play, 1 if play % 2 else 9000) for play in range(4_000)])
+    sessions = final(history, Rules(min_length=2))
+    tested = [strict_split(history, sessions, 4_000, None, 0, cut).test.targets for cut in cuts_in_time(sessions)]
+    assert len(tested) == 5 and np.concatenate(tested[::-1]).tolist() == list(range(3_201, 4_000, 2))
 
 
 @given(plays)
 def test_under_strict_all_that_is_learned_precedes_all_that_is_asked(rows):
     history = history_of([(user, play, gap) for play, (user, _, gap) in enumerate([(0, 0, 1), (0, 0, 1), *rows])])
-    validation, test = strict_split(history, final(history, Rules(10, 2, 200)), len(history.track), None, 0)
+    sessions = final(history, Rules(10, 2, 200))
+    validation, test = strict_split(history, sessions, len(history.track), None, 0, cuts_in_time(sessions)[-1])
     for stage in (validation, test):  # a track's number is its place in time
         learned = np.concatenate([stage.training.sessions.track, stage.training.history.track])
         assert (stage.prefixes.tracks[stage.prefixes.tracks >= 0] > learned.max(initial=-1)).all()

@@ -10,7 +10,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import OneHotEncoder
 
 from reprolib.metrics.binary import log_loss
-from reprolib.tasks.adoptions.fields import Fields
+from reprolib.tasks.adoptions.fields import RATE_BINS, Fields
 
 # The prior spread, in logits, of each kind of effect on success.
 SPREADS = {"attribute": 0.3, "item": 0.4, "user": 0.6, "fit": 0.06, "taste": 0.2}
@@ -31,7 +31,7 @@ class SuccessModel(NamedTuple):
         """``outcomes`` has a `user`, an `item`, an `outcome` and the class of the user's `record` besides it."""
         user, item, worked, record = (outcomes[name].to_numpy() for name in ("user", "item", "outcome", "record"))
         if fields.record is not None:  # beside the user's other outcomes, their id would give this one away
-            spreads = {**spreads, "record": spreads["user"], "user": 0.0, "taste": 0.0}
+            spreads = {**spreads, "record": spreads["user"] / 2, "user": 0.0, "taste": 0.0}
         spreads = {**spreads, "feature": spreads["attribute"]}
         if "propensity" in outcomes:  # an arm's id and each of its features share the spread between the arms
             spreads |= dict.fromkeys(("item", "feature"), _spread_of_arms(item, worked) / np.sqrt(len(fields.item)))
@@ -65,7 +65,8 @@ def _terms(fields: Fields, user: np.ndarray, item: np.ndarray, record: np.ndarra
     terms += [("feature", codes) for codes in features]
     terms += [("fit", trait * radix + feature) for trait in traits for feature in features]
     terms += [("taste", user.astype(np.int64) * radix + feature) for feature in features]
-    return terms if fields.record is None else [*terms, ("record", record)]
+    # A term for each step up, so that neighbouring classes of the record get similar effects.
+    return terms + [("record", 1 * (record > step)) for step in range(RATE_BINS - 1) if fields.record is not None]
 
 
 def _spread_of_arms(arm: np.ndarray, worked: np.ndarray) -> float:

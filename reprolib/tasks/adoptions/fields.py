@@ -111,7 +111,9 @@ def learn_fields(data: AdoptionSet, rows: pd.DataFrame, remembered: np.ndarray, 
     if data.is_timed:
         return Fields(user_fields, item_fields, *codes, end if has_outcomes else None, end + 3, end + 3 + n_sizes)
     if data.is_trial or data.assigned is not None:
-        return Fields(user_fields, item_fields, *codes, None, None, end)
+        # A bare trial has the arm as its only field, and some networks need two to cross.
+        participants = end if len(user_fields + item_fields) == 1 else None
+        return Fields(user_fields, item_fields, *codes, None, participants, end + n_sizes)
     return Fields(user_fields, item_fields, *codes, None, None, end + RATE_BINS + n_sizes, record=end)
 
 

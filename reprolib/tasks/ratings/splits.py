@@ -77,7 +77,7 @@ def strict_splits(ratings: Ratings, relevant_from: float) -> list[Split]:
     ratings = replace(ratings, relevant_from=relevant_from, predicts_future=True)
 
     def is_usable(cut: int, n_cuts: int) -> bool:
-        split = _at_cut(ratings, cut, n_cuts)
+        split = _at_cut(replace(ratings, relevant_from=-np.inf), cut, n_cuts)  # no test rating's value has a say
         return len(split.test.training) >= len(ratings) / 2 and _is_large_enough(split, MIN_UNITS_OF_WINDOW)
 
     n_cuts = most_cuts(is_usable)
