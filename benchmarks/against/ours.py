@@ -13,7 +13,8 @@ from reprolib.data.movielens import read_ratings
 from reprolib.papers.health.model import Health
 from reprolib.tasks.adoptions.ctr import DeepFm
 from reprolib.tasks.adoptions.networks import Batch, Neural
-from reprolib.tasks.adoptions.splits import Protocol, Stage
+from reprolib.tasks.adoptions.splits import Shuffled
+from reprolib.tasks.adoptions.stages import Stage
 from reprolib.tasks.ratings import splits
 from reprolib.tasks.ratings.evaluation import recall_units
 from reprolib.tasks.ratings.knn import ItemKnn
@@ -30,7 +31,7 @@ def rating_stage(folder: Path) -> tuple[Side, splits.Stage]:
 
 
 def adoption_stage(folder: Path) -> Stage:
-    stage = Protocol("paper", from_ratings(read_ratings(next(folder.glob("data*")))), None, None, 0).stage("test")
+    stage = Shuffled(from_ratings(read_ratings(next(folder.glob("data*")))), None, None, 0).stage("test")
     assert stage is not None
     return stage
 

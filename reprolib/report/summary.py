@@ -90,9 +90,11 @@ def failures(results: Results) -> HTML:
     paragraphs = []
     for recipe, models in rows.groupby("recipe", sort=False):
         failed = models[models["failures"] > 0].reset_index()
-        counts = ", ".join(f"{row.model} {row.failures} in {row.repeats}" for row in failed.itertuples())
-        found = f"these models had failed fits, in so many repeats: {counts}" if counts else "no fit failed"
-        paragraphs.append(f"Under the recipe {recipe}, {found}.")
+        counts = "; ".join(
+            f"{row.model} had {row.failures} failed fit{'s' * (row.failures > 1)} in {row.repeats} repeats"
+            for row in failed.itertuples()
+        )
+        paragraphs.append(f"Under the recipe {recipe}, {counts or 'no fit failed'}.")
     return prose(*paragraphs)
 
 

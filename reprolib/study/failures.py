@@ -28,11 +28,14 @@ class Check(NamedTuple):
     restarts: int
 
     @classmethod
-    def of(cls, learning: Learning, winner: pd.Series | None, may_restart: bool) -> "Check":
-        """Another seed is tried only where the ``winner`` of a search has shown that these settings can learn."""
+    def of(cls, learning: Learning, winner: pd.Series | None, may_restart: bool) -> "Check | None":
+        """A restart is for a bad seed, so there is no check where even the ``winner`` of a search was at chance."""
         lead = 0.0 if winner is None else float(winner.get(learning.column, learning.chance)) - learning.chance
-        least = learning.chance + max(KEPT_SHARE * lead, LEAST_LEAD)
-        return cls(learning.figure, least, RESTARTS if may_restart and lead > LEAST_LEAD else 0)
+        if may_restart and lead <= LEAST_LEAD:
+            return None
+        return cls(
+            learning.figure, learning.chance + max(KEPT_SHARE * lead, LEAST_LEAD), RESTARTS if may_restart else 0
+        )
 
 
 def until_sound(trained: Callable[[int], Model], seed: int, training: Any, check: Check | None) -> tuple[Model, int]:

@@ -107,7 +107,7 @@ def test_a_failed_fit_enters_no_tuned_figure_but_counts_as_published(monkeypatch
     assert results.models.set_index("recipe")["failures"].to_dict() == {"as-published": 3, "tuned": 3}
     figures = results.select("metrics", metric="auc").groupby("recipe")["value"]
     assert (figures.get_group("as-published") == 0.5).all() and (figures.get_group("tuned") != 0.5).all()
-    assert "fickle 3 in 3" in reprolib.report.failures(results).data
+    assert "fickle had 3 failed fits in 3 repeats" in reprolib.report.failures(results).data
 
 
 def test_a_run_adds_the_missing_repeats_and_equals_one_that_did_all_at_once(work):
