@@ -65,12 +65,15 @@ def run_study(file: Path, only: list[str], pairs: list[tuple[str, str]]) -> list
 
 def judged_across(file: Path, chapter: str) -> dict[str, pd.DataFrame]:
     """A chapter's `claims` and `parts` over the study's finished runs, or nothing while one of those has no blocks."""
-    listed, paper = {run.name for run in Plan.read(file).runs if run.chapter == chapter}, registry.find_paper(chapter)
+    plan, paper = Plan.read(file), registry.find_paper(chapter)
+    listed = {run.name: run for run in plan.runs if run.chapter == chapter}
     runs = {name: run for name, run in saved_runs(file.parent / "results" / chapter).items() if name in listed}
     if any(run.manifest["format"] == 1 for run in runs.values()):
         return {}
+    runs = {name: run for name, run in runs.items() if plan.admits(listed[name], run.manifest["parameters"])}
     assert paper.gather is not None
-    return across.judge_runs(paper.claims, paper.gather, runs)
+    planned = {claim: entry.get("decided_by", []) for claim, entry in plan.claims.items()}
+    return across.judge_runs(paper.claims, paper.gather, runs, planned)
 
 
 def closing_words(chapter: str, folder: Path) -> str:

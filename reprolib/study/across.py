@@ -54,12 +54,19 @@ def from_each(claim: Claim, under: Condition, deciding: Runs, missing: str) -> E
     return Evidence(found or [Finding(claim.id, missing=missing)], testing)
 
 
-def judge_runs(claims: Sequence[Claim], gather: Gather, runs: Runs) -> dict[str, pd.DataFrame]:
-    """The tables `claims`, with a row for each deciding run by itself and one for all, and `parts`."""
+def judge_runs(
+    claims: Sequence[Claim], gather: Gather, runs: Runs, planned: Mapping[str, Sequence[str]] = {}
+) -> dict[str, pd.DataFrame]:
+    """The tables `claims`, with a row for each deciding run by itself and one for all, and `parts`.
+
+    A claim is untestable while one of the runs that are ``planned`` to decide it is missing.
+    """
     verdicts, parts, real = [], [], counted(runs)
     for claim in claims:
         for under in claim.conditions:
             found, deciding, remark = gather(claim, under, real)
+            for name in (name for name in planned.get(claim.id, ()) if name not in real):
+                found.append(Finding(claim.id, part=name, missing=f"The planned run on {name} is missing."))
             judged = judge(found)
             if judged.whole["verdict"] != "untestable":
                 judged.whole["note"] = f"{judged.whole['note']} {remark}".strip()

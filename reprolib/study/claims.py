@@ -37,7 +37,7 @@ class Comparison:
     requires: frozenset[str] = frozenset()  # its part is untestable where the data lacks these
     decides: bool = True  # else it is only shown beside those that do
     margin: float = math.nan  # the least gain that matters, where the usual rule does not fit
-    chance: Arm | None = None  # a model that stands for chance, where the metric has no fixed level
+    chance: Arm | float | None = None  # its level, or a model that stands for it, where the metric has none of its own
 
 
 @dataclass(frozen=True)

@@ -71,12 +71,14 @@ def margin_of(comparison: Comparison, results: Results, under: Condition, rival:
     is_error, chance, lead = comparison.metric in LOWER_IS_BETTER, comparison.chance, 0.0
     # Under `cold` no model has a headline figure, and simple models are not run as published.
     protocol = "paper" if under[0] == "cold" else under[0]
-    if is_error and chance:
+    if is_error and isinstance(chance, Arm):
         runs = (Run(protocol, "tuned", arm.model) for arm in (chance, comparison.first))
         lead = gap.mean if (gap := results.difference(next(runs), next(runs), "rmse")) else 0.0
     elif not is_error and isinstance(comparison.second, Arm):
-        level = results.estimate(Run(protocol, "tuned", *chance), comparison.metric) if chance else None
-        lead = rival - (level.mean if level else chance_of(comparison.metric))
+        if isinstance(chance, Arm):
+            level = results.estimate(Run(protocol, "tuned", *chance), comparison.metric)
+            chance = level.mean if level else None
+        lead = rival - (chance_of(comparison.metric) if chance is None else chance)
     sizes = [MARGIN_SHARE * lead, abs(comparison.paper_value) / 2]
     return min((size for size in sizes if size > 0), default=0.0 if is_error else MARGIN_SHARE * abs(rival))
 

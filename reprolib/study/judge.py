@@ -52,14 +52,16 @@ def verdict_of_comparison(finding: Finding, shared_by: int = 1, scale: float = 1
         return "reproduced"
     if wide_high < 0 and wide_low <= -margin:
         return "contradicted"
-    return "no-gain" if wide_high < margin else "inconclusive"
+    return "no-gain" if _is_under_margin(finding, shared_by, scale) else "inconclusive"
 
 
 def verdict_of_part(found: Sequence[Finding], shared_by: int, scale: float = 1.0, parts: int = 1) -> str:
-    """That of its least favourable comparison."""
+    """One that is not reproduced shows no gain if any of its comparisons is surely under the margin."""
     if any(finding.missing for finding in found):
         return "untestable"
-    return min((verdict_of_comparison(finding, shared_by, scale, parts) for finding in found), key=VERDICTS.index)
+    verdict = min((verdict_of_comparison(finding, shared_by, scale, parts) for finding in found), key=VERDICTS.index)
+    is_small = any(_is_under_margin(finding, shared_by, scale) for finding in found)
+    return "no-gain" if verdict == "inconclusive" and is_small else verdict
 
 
 def verdict_of_claim(found: Sequence[Finding], scale: float = 1.0) -> str:
@@ -126,6 +128,10 @@ def _is_equality(finding: Finding) -> bool:
     return math.isfinite(finding.below - finding.above)
 
 
+def _is_under_margin(finding: Finding, shared_by: int, scale: float = 1.0) -> bool:
+    return not _is_equality(finding) and _gain(finding, ALPHA / shared_by)[1] < scale * finding.margin
+
+
 def _gain(finding: Finding, alpha: float) -> tuple[float, float]:
     """The interval of how far the difference lies on the claimed side, or for an equality of how far it is off."""
     low, high = finding.gap.interval(alpha)
@@ -143,7 +149,8 @@ def _figures(found: Sequence[Finding], shared_by: int, verdict: str) -> Row:
         lead = min(finding.gap.mean - finding.above, finding.below - finding.gap.mean)
         return VERDICTS.index(verdict_of_comparison(finding, shared_by)), lead
 
-    weakest = min(found, key=favour)
+    small = [finding for finding in found if verdict == "no-gain" and _is_under_margin(finding, shared_by)]
+    weakest = min(small or found, key=favour)
     notes = [f"Least favourable of {len(found)}: {weakest.comparison}."] if len(found) > 1 else []
     if abs(weakest.gap.mean) < 10 * weakest.reference:  # a ratio to next to nothing says nothing
         notes.append(f"Relative difference {weakest.gap.mean / weakest.reference:+.2%}.")

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal
 
@@ -36,7 +37,7 @@ class Plan(BaseModel):
     status: Literal["draft", "frozen"] | None = None
     seed: NonNegativeInt | None = None
     runs: list[Listed]
-    claims: dict[str, Any] = {}  # for readers: each claim's parts, deciding runs and power
+    claims: dict[str, dict[str, Any]] = {}  # the runs that each is `decided_by`, and for readers its parts and power
     deviations: list[str] = []  # each change since it was frozen, with its reason
 
     @classmethod
@@ -62,7 +63,14 @@ class Plan(BaseModel):
 
     def check_seed(self, seed: Any) -> None:
         if self.status == "draft" and seed == self.seed:
-            raise InputError("The plan is a draft, and its seed is kept for when it is frozen. Give -p seed 0.")
+            raise InputError(
+                "The plan is a draft, and its seed is kept for when it is frozen. Run a copy with -p seed 0."
+            )
+
+    def admits(self, run: Listed, used: Mapping[str, Any]) -> bool:
+        """Whether a run that ``used`` these parameters counts. Under a frozen plan they must be the plan's own."""
+        planned = {name: value for name, value in run.parameters.items() if name != "data"} | {"seed": self.seed}
+        return self.status != "frozen" or all(used.get(name) == value for name, value in planned.items())
 
     def run_of(self, chapter: str, dataset: str) -> Listed:
         if not (found := [run for run in self.runs if (run.chapter, run.name) == (chapter, dataset)]):

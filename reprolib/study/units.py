@@ -24,15 +24,19 @@ class Units:
 
     def table(self, metrics: pd.DataFrame, earlier: Path | None) -> pd.DataFrame:
         """The units of the figures in ``metrics``: as measured now, or else as an ``earlier`` file has them."""
-        wanted = list(metrics[FIGURE].itertuples(index=False, name=None))
+        wanted = dict(zip(metrics[FIGURE].itertuples(index=False, name=None), metrics["value"], strict=True))
         values = {figure: self._values[figure] for figure in wanted if figure in self._values}
         ids = pd.Index(self._ids())
         if earlier and earlier.exists() and len(values) < len(wanted):
             rows = pd.read_parquet(earlier)
             places, names = rows.groupby(FIGURE, observed=True).indices, rows["unit"].astype("category").cat
             columns = [len(ids) + names.codes.to_numpy(int), *(rows[name].to_numpy() for name in VALUES[1:])]
-            kept = (figure for figure in wanted if figure in places and figure not in values)
-            values |= {figure: [column[places[figure]] for column in columns] for figure in kept}
+            for figure in wanted.keys() & places.keys() - values.keys():
+                unit, value, weight = (column[places[figure]] for column in columns)
+                # The file is not committed, so it may be older than the folder's other files.
+                if np.isclose(np.average(value.astype(float), weights=weight), wanted[figure], rtol=1e-5, atol=1e-7):
+                    values[figure] = [unit, value, weight]
+            values = {figure: values[figure] for figure in wanted if figure in values}
             ids = ids.append(names.categories)
         if not values:
             return pd.DataFrame(columns=[*FIGURE, *VALUES])

@@ -81,6 +81,13 @@ def test_outcomes_that_come_too_late_for_strict_still_serve_paper(write_tables):
     assert "lacks: enough outcomes" in findings(study.paper.claims[2], study.results, ("strict", "tuned"))[0].missing
 
 
+@pytest.mark.parametrize(("n_people", "n_successes", "message"), [(60, 30, "Too little"), (400, 4, "has too few")])
+def test_a_trial_that_some_fold_could_not_run_is_refused_at_once(n_people, n_successes, message, write_tables):
+    lines = [f"{n},{'ab'[n % 2]},{n < n_successes},0.5" for n in range(n_people)]
+    with pytest.raises(InputError, match=message):
+        Study("health", data=write_tables(adoptions=["user_id,item_id,outcome,propensity", *lines]))
+
+
 def test_too_few_users_are_refused(judged, write_tables):
     with pytest.raises(InputError, match="Too little to train on: 2 users"):
         judged(write_tables(adoptions=["user_id,item_id,timestamp,outcome", "1,a,1,true", "2,b,2,"]))

@@ -96,6 +96,12 @@ def test_equality_within_a_margin(mean, verdict):
     assert verdict_of_claim([finding(mean, above=-3, below=3)]) == verdict
 
 
+def test_a_gain_that_is_sure_but_small_leaves_no_gain_beside_an_open_one():
+    small = finding(2)._replace(gap=Estimate(2, 0, 2, 0.1, 1e6))
+    row = judge([small, finding(1.5)]).whole
+    assert (row["verdict"], row["estimate"]) == ("no-gain", 2) and verdict_of_claim([small, finding(9)]) == "reproduced"
+
+
 def test_an_untestable_part_leaves_the_others_judged_and_a_shown_comparison_decides_nothing():
     judged = judge([finding(9, "a"), finding(-9, "a", decides=False), Finding("X1", part="b", missing="No b.")])
     assert [row["verdict"] for row in judged.comparisons] == ["reproduced", "contradicted"]
@@ -151,3 +157,8 @@ def test_data_sets_are_parts_and_one_that_cannot_test_a_claim_is_left_out():
     verdicts = tables["claims"].set_index("comparison")
     assert verdicts["verdict"].to_dict() == {"a": "reproduced", "b": "no-gain", "all": "mixed"}
     assert verdicts.loc["all", "dataset"] == "a+b" and tables["parts"]["part"].tolist() == ["a", "b"]
+    planned = across.judge_runs([claim], lambda *given: across.from_each(*given, ""), runs, {"X1": ["a", "z"]})
+    assert planned["claims"].iloc[-1][["verdict", "note"]].tolist() == [
+        "untestable",
+        "The planned run on z is missing.",
+    ]

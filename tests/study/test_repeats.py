@@ -176,6 +176,20 @@ def test_a_users_model_is_paired_with_published_blocks_alone():
     assert apart.set_index("model").loc["svd", "paired"]
 
 
+def test_a_frozen_plan_admits_only_its_own_seed_and_repeats():
+    plan = Plan(status="frozen", seed=7, runs=[{"chapter": "dae", "name": "a", "parameters": {"repeats": 5}}])
+    used = [{"seed": 7, "repeats": 5}, {"seed": 0, "repeats": 5}, {"seed": 7, "repeats": 2}]
+    assert [plan.admits(plan.runs[0], parameters) for parameters in used] == [True, False, False]
+
+
+def test_units_of_other_results_are_not_carried_over():
+    saved(seed=1, results_dir="other")
+    saved()
+    shutil.copy("other/units.parquet", "out")  # as when new results are pulled over an old checkout
+    saved()
+    assert pd.read_parquet("out/units.parquet").query("metric == 'rmse'").empty
+
+
 def test_a_plan_gives_the_margins_and_keeps_a_drafts_seed():
     margins = {"D2": {"paper, tuned": {"recall@50 over svd": 0.5}}}
     plan = {"status": "draft", "seed": 7, "runs": [{"chapter": "dae", "name": "demo", "margins": margins}]}

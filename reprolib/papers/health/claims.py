@@ -9,6 +9,7 @@ from reprolib.study.claims import Arm, Claim, Comparison, Condition
 from reprolib.study.findings import Finding, findings
 from reprolib.study.intervals import weighted_sum
 from reprolib.tasks.adoptions.evaluation import DIVERSITY, RECALL_AT_THRESHOLD
+from reprolib.tasks.adoptions.sampling import NEGATIVES
 from reprolib.tasks.adoptions.success import MEASURED, OVERSTATED, TRUE_GAIN
 from reprolib.tasks.adoptions.task import ADOPTION, HISTORIES, OUTCOMES, UNBIASED, VARIETY
 
@@ -60,7 +61,10 @@ CLAIMS = (
         "It beats all five baselines in AUC and recall",
         (
             *(_over("health", name, part="AUC") for name in BASELINES),
-            *(_over("health", name, RECALL_AT_THRESHOLD, part="recall") for name in BASELINES),
+            *(
+                _over("health", name, RECALL_AT_THRESHOLD, part="recall", chance=1 / (1 + NEGATIVES))
+                for name in BASELINES
+            ),
             # At a chance of 0.5, recall measures calibration more than order.
             *(_over("health", name, "recall", part="recall", decides=False) for name in BASELINES),
         ),

@@ -18,6 +18,7 @@ LIMITS: dict[Profile, Limits] = {
     "standard": Limits(30_000, 24),
     "full": Limits(None, 40),
 }
+MORE_IN_A_TRIAL = 4  # times those users
 
 
 class AdoptionParameters(Parameters):

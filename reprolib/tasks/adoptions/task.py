@@ -18,10 +18,10 @@ from reprolib.tasks.adoptions import datasets, evaluation, serving, success
 from reprolib.tasks.adoptions.fields import MAX_FIELDS
 from reprolib.tasks.adoptions.leaks import telling_columns
 from reprolib.tasks.adoptions.model import AdoptionModel, Examples, Scores
-from reprolib.tasks.adoptions.parameters import LIMITS, AdoptionParameters
+from reprolib.tasks.adoptions.parameters import LIMITS, MORE_IN_A_TRIAL, AdoptionParameters
 from reprolib.tasks.adoptions.protocol import Protocol
 from reprolib.tasks.adoptions.sampling import pairs_in
-from reprolib.tasks.adoptions.splits import protocol_of
+from reprolib.tasks.adoptions.splits import FOLDS, protocol_of
 from reprolib.tasks.adoptions.stages import Stage
 
 ADOPTION = "adoptions that real people chose"
@@ -30,6 +30,7 @@ HISTORIES = "histories of two or more items for most users"
 ANY_HISTORY = "histories"
 UNBIASED = "randomised or simulated outcomes"
 VARIETY = "item attributes and 20 candidates for most users"
+LITTLE_DATA = 500  # adoptions
 FEWEST_POSITIVES = 10  # in each part of a split
 
 
@@ -48,6 +49,8 @@ class AdoptionsTask(Task[AdoptionSet]):
     def __init__(self, parameters: AdoptionParameters) -> None:
         super().__init__(parameters)
         self.used, (users, self.epochs) = self.dataset.content, LIMITS[self.profile]
+        if users and self.used.is_trial:  # a person costs few rows, and only those whose arm is picked are measured
+            users *= MORE_IN_A_TRIAL
         self.max_users = parameters.max_users or users
         self.limits = {"users": self.max_users, "epochs": self.epochs}
         self.is_unbiased = self.truth is not None or self.used.is_trial or self.used.assigned is not None
@@ -220,8 +223,9 @@ class AdoptionsTask(Task[AdoptionSet]):
             self._data_of[name] = data
             repeats = {0: self.protocol(name)}
             self._n_cuts = repeats[0].n_cuts
-            if earliest := self._n_cuts - 1:  # which has the fewest outcomes
-                repeats[earliest] = self.protocol(name, earliest)
+            # The earliest cut in time has the fewest outcomes. In a trial, or in little data, any fold may fall short.
+            others = range(FOLDS) if data.is_trial or len(data.adoptions) < LITTLE_DATA else [self._n_cuts - 1]
+            repeats |= {repeat: self.protocol(name, repeat) for repeat in others if repeat}
             found = {(name, repeat): _usable_stages(rows) for repeat, rows in repeats.items()}
             if not all(found.values()):
                 return False
