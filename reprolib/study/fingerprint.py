@@ -188,6 +188,8 @@ def _module_parts(module: ModuleType, packages: set[str]) -> Iterator[Any]:
 
 def _library(module: str, packages: set[str]) -> str:
     """The module's library with its version, or nothing if its code counts."""
+    if module == is_installed.__module__:  # it only says whose code failed, by paths that differ between machines
+        return module
     top = module.partition(".")[0]
     if top in packages or top == "__main__" or top not in sys.modules:
         return ""

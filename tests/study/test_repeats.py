@@ -1,7 +1,10 @@
 """A repeat is a whole experiment, a failed fit is restarted, and a result folder is enough to go on from."""
 
 import json
+import os
 import shutil
+import subprocess
+import sys
 from dataclasses import replace
 from pathlib import Path
 from typing import ClassVar
@@ -135,6 +138,16 @@ def test_a_chapter_is_executed_again_with_no_cache_and_no_training(run_notebook,
     before, done = files(), work()
     Path("out/units.parquet").unlink()  # as in a clone
     assert run_notebook("word2vec", **given)[1] == first and not done and files() == before
+
+
+def test_a_clone_in_another_place_goes_on_from_the_folder(tmp_path):
+    saved(models="bias")
+    shutil.copytree(Path(reprolib.__file__).parent, tmp_path / "clone/reprolib")
+    given = SMALL | {"models": "bias", "protocols": "paper", "repeats": 2}
+    script = f"import reprolib; reprolib.Study('dae', **{given}).run(); print(reprolib.__file__)"
+    elsewhere = os.environ | {"PYTHONPATH": str(tmp_path / "clone"), "REPROLIB_CACHE": str(tmp_path / "cache")}
+    assert "clone" in subprocess.check_output([sys.executable, "-c", script], env=elsewhere, text=True)
+    assert not list(tmp_path.glob("cache/runs/*"))
 
 
 def test_changed_code_is_run_again_unless_the_user_trusts_the_folder(work, monkeypatch):

@@ -42,7 +42,7 @@ class SuccessModel(NamedTuple):
         weights /= weights.mean()
         scale = np.repeat([spreads[kind] for kind in kinds], sizes)
         common = scale * np.repeat([kind not in PERSONAL for kind in kinds], sizes)
-        if not _predicts_better(*(_scaled(levels, one) for one in (scale, common)), worked, weights):
+        if not _predicts_better(_scaled(levels, scale), _scaled(levels, common), worked, weights):
             scale = common
         regression = _fitted(_scaled(levels, scale), worked, weights)
         effects = np.zeros(len(scale))
