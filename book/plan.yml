@@ -10,50 +10,50 @@ claims:
     decided_by: [nootroflix, oulad]
     parts_on_each: [one]
     power:
-      paper, tuned: {no_effect: 0.69, twice_the_margin: 0.98, short_of: repeats, least_with_50_repeats: 1.0}
-      strict, tuned: {no_effect: 0.21, twice_the_margin: 0.54, short_of: repeats, least_with_50_repeats: 1.0}
+      paper, tuned: {no_effect: 1.0, twice_the_margin: 1.0}
+      strict, tuned: {no_effect: 0.68, twice_the_margin: 0.99, aim_needs: 20 repeats}
   H2:
     statement: Two hidden layers are best in the adoption tower
     decided_by: [nootroflix, oulad]
     parts_on_each: [one]
     power:
-      paper, tuned: {no_effect: 0.5, twice_the_margin: 0.42, short_of: repeats, least_with_50_repeats: 1.0}
-      strict, tuned: {no_effect: 0.09, twice_the_margin: 0.02, short_of: data, least_with_50_repeats: 0.67}
+      paper, tuned: {no_effect: 0.99, twice_the_margin: 0.85}
+      strict, tuned: {no_effect: 0.27, twice_the_margin: 0.13, aim_needs: more data}
   H3:
     statement: The efficacy tower raises AUC a little, and lowers recall
     decided_by: [nootroflix, oulad]
     parts_on_each: [one]
     power:
-      paper, tuned: {no_effect: 0.92, twice_the_margin: 1.0}
-      strict, tuned: {no_effect: 0.19, twice_the_margin: 0.91, short_of: repeats, least_with_50_repeats: 0.98}
+      paper, tuned: {no_effect: 0.98, twice_the_margin: 1.0}
+      strict, tuned: {no_effect: 0.64, twice_the_margin: 1.0, aim_needs: 20 repeats}
   H4:
     statement: Removing SENet hurts
     decided_by: [nootroflix, oulad]
     parts_on_each: [one]
     power:
-      paper, tuned: {no_effect: 0.62, twice_the_margin: 1.0, short_of: repeats, least_with_50_repeats: 0.98}
-      strict, tuned: {no_effect: 0.02, twice_the_margin: 0.05, short_of: data, least_with_50_repeats: 0.04}
+      paper, tuned: {no_effect: 0.97, twice_the_margin: 1.0}
+      strict, tuned: {no_effect: 0.04, twice_the_margin: 0.06, aim_needs: more data}
   H5:
     statement: Removing history attention hurts, and removing both hurts most
     decided_by: [nootroflix]
     parts_on_each: [without attention, without both]
     power:
-      paper, tuned: {no_effect: 0.99, twice_the_margin: 1.0}
-      strict, tuned: {no_effect: 0.41, twice_the_margin: 0.97, short_of: repeats, least_with_50_repeats: 0.99}
+      paper, tuned: {no_effect: 0.98, twice_the_margin: 1.0}
+      strict, tuned: {no_effect: 0.95, twice_the_margin: 1.0}
   H6:
     statement: It beats all five baselines in AUC and recall
     decided_by: [nootroflix, oulad]
     parts_on_each: [AUC, recall]
     power:
-      paper, tuned: {no_effect: 0.39, twice_the_margin: 0.98, short_of: repeats, least_with_50_repeats: 1.0}
-      strict, tuned: {no_effect: 0.01, twice_the_margin: 0.0, short_of: data, least_with_50_repeats: 0.05}
+      paper, tuned: {no_effect: 0.82, twice_the_margin: 0.99}
+      strict, tuned: {no_effect: 0.02, twice_the_margin: 0.0, aim_needs: more data}
   H7:
     statement: The classes separate more, layer by layer
     decided_by: [nootroflix, oulad]
     parts_on_each: [one]
     power:
-      paper, tuned: {no_effect: 0.02, twice_the_margin: 0.01, short_of: data, least_with_50_repeats: 0.09}
-      strict, tuned: {no_effect: 0.02, twice_the_margin: 0.01, short_of: data, least_with_50_repeats: 0.0}
+      paper, tuned: {no_effect: 0.06, twice_the_margin: 0.04, aim_needs: more data}
+      strict, tuned: {no_effect: 0.03, twice_the_margin: 0.0, aim_needs: more data}
   H8:
     statement: Its recommendations raise the success rate, and those of the baselines and of health-no-efficacy do not
     decided_by: [vaccine-nudges, mindfulness, stroke-trial, coat]
@@ -72,36 +72,36 @@ claims:
     decided_by: [music, clothing, cell_phones]
     parts_on_each: [one]
     power:
-      paper, tuned: {no_effect: 0.22, twice_the_margin: 0.36, short_of: repeats, least_with_50_repeats: 0.98}
-      strict, tuned: {no_effect: 0.07, twice_the_margin: 0.02, short_of: data, least_with_50_repeats: 0.55}
+      paper, tuned: {no_effect: 0.22, twice_the_margin: 0.34, aim_needs: 20 repeats}
+      strict, tuned: {no_effect: 0.06, twice_the_margin: 0.02, aim_needs: more data}
   C2:
     statement: It has the highest precision@5 and precision@10
     decided_by: [music, clothing, cell_phones]
     parts_on_each: [one]
     power:
-      paper, tuned: {no_effect: 0.08, twice_the_margin: 0.0, short_of: data, least_with_50_repeats: 0.45}
-      strict, tuned: {no_effect: 0.01, twice_the_margin: 0.0, short_of: data, least_with_50_repeats: 0.0}
+      paper, tuned: {no_effect: 0.08, twice_the_margin: 0.0, aim_needs: more data}
+      strict, tuned: {no_effect: 0.01, twice_the_margin: 0.0, aim_needs: more data}
   C3:
     statement: Text alone beats images alone
     decided_by: [mango, ikea]
     parts_on_each: [one]
     power:
-      paper, tuned: {no_effect: 0.36, twice_the_margin: 0.99, short_of: repeats, least_with_50_repeats: 0.82}
-      strict, tuned: {no_effect: 0.02, twice_the_margin: 0.08, short_of: data, least_with_50_repeats: 0.04}
+      paper, tuned: {no_effect: 0.64, twice_the_margin: 1.0, aim_needs: 50 repeats}
+      strict, tuned: {no_effect: 0.02, twice_the_margin: 0.24, aim_needs: more data}
   C4:
     statement: Attention helps
     decided_by: [music, clothing, cell_phones]
     parts_on_each: [one]
     power:
-      paper, tuned: {no_effect: 0.45, twice_the_margin: 1.0, short_of: repeats, least_with_50_repeats: 0.96}
-      strict, tuned: {no_effect: 0.38, twice_the_margin: 1.0, short_of: repeats, least_with_50_repeats: 0.96}
+      paper, tuned: {no_effect: 0.46, twice_the_margin: 1.0, aim_needs: 10 repeats}
+      strict, tuned: {no_effect: 0.34, twice_the_margin: 1.0, aim_needs: 10 repeats}
   C5:
     statement: Both modalities beat either one
     decided_by: [mango, ikea]
     parts_on_each: [one]
     power:
-      paper, tuned: {no_effect: 0.13, twice_the_margin: 0.55, short_of: repeats, least_with_50_repeats: 0.99}
-      strict, tuned: {no_effect: 0.02, twice_the_margin: 0.02, short_of: data, least_with_50_repeats: 0.14}
+      paper, tuned: {no_effect: 0.66, twice_the_margin: 0.89, aim_needs: 20 repeats}
+      strict, tuned: {no_effect: 0.05, twice_the_margin: 0.12, aim_needs: more data}
   C6:
     statement: Clothing has the highest accuracy and the lowest precision of the categories
     decided_by: [music, clothing, cell_phones]
@@ -117,34 +117,34 @@ claims:
     decided_by: [music, clothing, cell_phones]
     parts_on_each: [one]
     power:
-      paper, as-published: {no_effect: 0.03, twice_the_margin: 0.0, short_of: data, least_with_50_repeats: 0.0}
+      paper, as-published: {no_effect: 0.03, twice_the_margin: 0.01, aim_needs: more data}
   D1:
     statement: It has the lowest RMSE of the five methods, from 10 to 50 iterations
     decided_by: [ml-1m]
     parts_on_each: [10 iterations, 20 iterations, 30 iterations, 40 iterations, 50 iterations]
     power:
-      paper, tuned: {no_effect: 0.01, twice_the_margin: 0.0, short_of: data, least_with_50_repeats: 0.77}
-      strict, tuned: {no_effect: 0.01, twice_the_margin: 0.0, short_of: data, least_with_50_repeats: 0.0}
+      paper, tuned: {no_effect: 0.01, twice_the_margin: 0.01, aim_needs: 50 repeats}
+      strict, tuned: {no_effect: 0.0, twice_the_margin: 0.0, aim_needs: more data}
   D2:
     statement: It has the highest recall of the five at every K
     decided_by: [ml-1m]
     parts_on_each: [K = 50, K = 100, K = 150, K = 200, K = 250, K = 300]
     power:
       paper, tuned: {no_effect: 1.0, twice_the_margin: 1.0}
-      strict, tuned: {no_effect: 0.01, twice_the_margin: 0.11, short_of: repeats, least_with_50_repeats: 0.92}
+      strict, tuned: {no_effect: 0.01, twice_the_margin: 0.38, aim_needs: 20 repeats}
   D3:
     statement: Adding noise lowers the error
     decided_by: [ml-1m]
     parts_on_each: [one]
     power:
-      paper, tuned: {no_effect: 0.61, twice_the_margin: 0.99, short_of: repeats, least_with_50_repeats: 1.0}
-      strict, tuned: {no_effect: 0.09, twice_the_margin: 0.15, short_of: data, least_with_50_repeats: 0.47}
+      paper, tuned: {no_effect: 0.6, twice_the_margin: 0.99, aim_needs: 10 repeats}
+      strict, tuned: {no_effect: 0.1, twice_the_margin: 0.15, aim_needs: more data}
   D4:
     statement: Side features help new users and new items
     decided_by: [ml-1m]
     parts_on_each: [new users, new items]
     power:
-      cold, tuned: {no_effect: 0.01, twice_the_margin: 0.03, short_of: data, least_with_50_repeats: 0.02}
+      cold, tuned: {no_effect: 0.01, twice_the_margin: 0.07, aim_needs: more data}
   W1:
     statement: Preprocessing leaves 849,302 sessions, 864.9 a user, of 12.3 tracks on average
     decided_by: [lastfm]
@@ -155,36 +155,36 @@ claims:
     decided_by: [lastfm, radio-playlists]
     parts_on_each: [one]
     power:
-      paper, tuned: {no_effect: 0.03, twice_the_margin: 0.01, short_of: data, least_with_50_repeats: 0.38}
-      strict, tuned: {no_effect: 0.42, twice_the_margin: 0.13, short_of: data, least_with_50_repeats: 0.34}
+      paper, tuned: {no_effect: 0.04, twice_the_margin: 0.01, aim_needs: more data}
+      strict, tuned: {no_effect: 0.47, twice_the_margin: 0.23, aim_needs: more data}
   W3:
     statement: F1 rises up to about 150 dimensions and falls at the largest
     decided_by: [lastfm, radio-playlists]
     parts_on_each: [one]
     power:
-      paper, tuned: {no_effect: 0.04, twice_the_margin: 0.02, short_of: data, least_with_50_repeats: 0.54}
-      strict, tuned: {no_effect: 0.69, twice_the_margin: 0.98, short_of: repeats, least_with_50_repeats: 1.0}
+      paper, tuned: {no_effect: 0.05, twice_the_margin: 0.02, aim_needs: more data}
+      strict, tuned: {no_effect: 0.73, twice_the_margin: 0.99, aim_needs: 10 repeats}
   W4:
     statement: Similar tracks lie close together
     decided_by: [lastfm, radio-playlists]
     parts_on_each: [artists, tags]
     power:
-      paper, tuned: {no_effect: 0.01, twice_the_margin: 0.01, short_of: data, least_with_50_repeats: 0.01}
-      strict, tuned: {no_effect: 0.03, twice_the_margin: 0.03, short_of: data, least_with_50_repeats: 0.04}
+      paper, tuned: {no_effect: 0.01, twice_the_margin: 0.01, aim_needs: more data}
+      strict, tuned: {no_effect: 0.03, twice_the_margin: 0.03, aim_needs: more data}
   W5:
     statement: It beats Session-pop, item CF and BPR-MF in MRR at every K
     decided_by: [lastfm, radio-playlists]
     parts_on_each: [one]
     power:
-      paper, tuned: {no_effect: 0.01, twice_the_margin: 0.0, short_of: data, least_with_50_repeats: 0.0}
-      strict, tuned: {no_effect: 0.02, twice_the_margin: 0.0, short_of: data, least_with_50_repeats: 0.0}
+      paper, tuned: {no_effect: 0.01, twice_the_margin: 0.0, aim_needs: more data}
+      strict, tuned: {no_effect: 0.04, twice_the_margin: 0.0, aim_needs: more data}
   W6:
     statement: Cutting histories into sessions improves recommendations
     decided_by: [lastfm]
     parts_on_each: [one]
     power:
-      paper, tuned: {no_effect: 0.32, twice_the_margin: 0.89, short_of: data, least_with_50_repeats: 0.56}
-      strict, tuned: {no_effect: 0.36, twice_the_margin: 0.91, short_of: repeats, least_with_50_repeats: 0.83}
+      paper, tuned: {no_effect: 0.51, twice_the_margin: 0.98, aim_needs: 20 repeats}
+      strict, tuned: {no_effect: 0.57, twice_the_margin: 0.98, aim_needs: 10 repeats}
 runs:
 - chapter: health
   name: nootroflix
@@ -214,19 +214,19 @@ runs:
         auc of health-no-attention over health-no-both: 0.0108}
     H6:
       paper, as-published: {auc of health over wdl: 0.0183, auc of health over deepfm: 0.0181, auc of health over nfm: 0.0168,
-        auc of health over dcn: 0.0183, auc of health over fibinet: 0.0173, recall@threshold of health over wdl: 0.0262, recall@threshold of health over deepfm: 0.0258,
-        recall@threshold of health over nfm: 0.0288, recall@threshold of health over dcn: 0.0274, recall@threshold of health over fibinet: 0.028,
+        auc of health over dcn: 0.0183, auc of health over fibinet: 0.0173, recall@threshold of health over wdl: 0.0137, recall@threshold of health over deepfm: 0.0133,
+        recall@threshold of health over nfm: 0.0163, recall@threshold of health over dcn: 0.0149, recall@threshold of health over fibinet: 0.0155,
         recall of health over wdl: 0.0262, recall of health over deepfm: 0.0258, recall of health over nfm: 0.0288, recall of health over dcn: 0.0274,
         recall of health over fibinet: 0.028}
       paper, tuned: {auc of health over wdl: 0.0183, auc of health over deepfm: 0.0184, auc of health over nfm: 0.0183, auc of health over dcn: 0.0184,
-        auc of health over fibinet: 0.0184, recall@threshold of health over wdl: 0.0312, recall@threshold of health over deepfm: 0.0308,
-        recall@threshold of health over nfm: 0.0316, recall@threshold of health over dcn: 0.0315, recall@threshold of health over fibinet: 0.0318,
+        auc of health over fibinet: 0.0184, recall@threshold of health over wdl: 0.0187, recall@threshold of health over deepfm: 0.0183,
+        recall@threshold of health over nfm: 0.0191, recall@threshold of health over dcn: 0.019, recall@threshold of health over fibinet: 0.0193,
         recall of health over wdl: 0.0254, recall of health over deepfm: 0.0259, recall of health over nfm: 0.0292, recall of health over dcn: 0.0258,
         recall of health over fibinet: 0.0269}
       strict, tuned: {auc of health over wdl: 0.00816, auc of health over deepfm: 0.00806, auc of health over nfm: 0.00799,
-        auc of health over dcn: 0.00813, auc of health over fibinet: 0.00803, recall@threshold of health over wdl: 0.0205,
-        recall@threshold of health over deepfm: 0.0204, recall@threshold of health over nfm: 0.0202, recall@threshold of health over dcn: 0.0204,
-        recall@threshold of health over fibinet: 0.0201, recall of health over wdl: 0.00455, recall of health over deepfm: 0.00482,
+        auc of health over dcn: 0.00813, auc of health over fibinet: 0.00803, recall@threshold of health over wdl: 0.00804,
+        recall@threshold of health over deepfm: 0.00794, recall@threshold of health over nfm: 0.0077, recall@threshold of health over dcn: 0.0079,
+        recall@threshold of health over fibinet: 0.00756, recall of health over wdl: 0.00455, recall of health over deepfm: 0.00482,
         recall of health over nfm: 0.00512, recall of health over dcn: 0.00443, recall of health over fibinet: 0.00422}
     H7:
       paper, as-published: {probe-auc at layer=decision over layer=embeddings: 0.0181, probe-auc at layer=decision over layer=needs: 0.018,
@@ -267,14 +267,20 @@ runs:
         auc of health-no-attention over health-no-both: 0.0114}
     H6:
       paper, as-published: {auc of health over wdl: 0.0139, auc of health over deepfm: 0.0135, auc of health over nfm: 0.0133,
-        auc of health over dcn: 0.0139, auc of health over fibinet: 0.0109, recall of health over wdl: 0.0206, recall of health over deepfm: 0.0199,
+        auc of health over dcn: 0.0139, auc of health over fibinet: 0.0109, recall@threshold of health over wdl: 0.00708,
+        recall@threshold of health over deepfm: 0.00772, recall@threshold of health over nfm: 0.00652, recall@threshold of health over dcn: 0.00587,
+        recall@threshold of health over fibinet: 0.00652, recall of health over wdl: 0.0206, recall of health over deepfm: 0.0199,
         recall of health over nfm: 0.02, recall of health over dcn: 0.0198, recall of health over fibinet: 0.0196}
       paper, tuned: {auc of health over wdl: 0.0141, auc of health over deepfm: 0.0139, auc of health over nfm: 0.014, auc of health over dcn: 0.014,
-        auc of health over fibinet: 0.0142, recall of health over wdl: 0.0202, recall of health over deepfm: 0.0199, recall of health over nfm: 0.0196,
-        recall of health over dcn: 0.0201, recall of health over fibinet: 0.0206}
+        auc of health over fibinet: 0.0142, recall@threshold of health over wdl: 0.0149, recall@threshold of health over deepfm: 0.0147,
+        recall@threshold of health over nfm: 0.015, recall@threshold of health over dcn: 0.0151, recall@threshold of health over fibinet: 0.015,
+        recall of health over wdl: 0.0202, recall of health over deepfm: 0.0199, recall of health over nfm: 0.0196, recall of health over dcn: 0.0201,
+        recall of health over fibinet: 0.0206}
       strict, tuned: {auc of health over wdl: 0.0105, auc of health over deepfm: 0.0101, auc of health over nfm: 0.0109, auc of health over dcn: 0.0107,
-        auc of health over fibinet: 0.0107, recall of health over wdl: 0.00576, recall of health over deepfm: 0.00425, recall of health over nfm: 0.00639,
-        recall of health over dcn: 0.00428, recall of health over fibinet: 0.00781}
+        auc of health over fibinet: 0.0107, recall@threshold of health over wdl: 0.00813, recall@threshold of health over deepfm: 0.00918,
+        recall@threshold of health over nfm: 0.00905, recall@threshold of health over dcn: 0.00881, recall@threshold of health over fibinet: 0.00798,
+        recall of health over wdl: 0.00576, recall of health over deepfm: 0.00425, recall of health over nfm: 0.00639, recall of health over dcn: 0.00428,
+        recall of health over fibinet: 0.00781}
     H7:
       paper, as-published: {probe-auc at layer=decision over layer=embeddings: 0.00751, probe-auc at layer=decision over layer=needs: 0.0115,
         probe-auc at layer=decision over layer=interest: 0.0121}
