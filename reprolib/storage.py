@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
-import pooch
+import platformdirs
 
 from reprolib.errors import InputError
 
@@ -24,7 +24,7 @@ def user_path(text: str | Path) -> Path:
 
 def cache_dir(*parts: str) -> Path:
     """A folder of the cache, which ``REPROLIB_CACHE`` moves."""
-    folder = user_path(os.environ.get("REPROLIB_CACHE") or pooch.os_cache("reprolib")).joinpath(*parts)
+    folder = user_path(os.environ.get("REPROLIB_CACHE") or platformdirs.user_cache_dir("reprolib")).joinpath(*parts)
     folder.mkdir(parents=True, exist_ok=True)
     return folder
 
