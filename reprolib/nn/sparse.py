@@ -25,6 +25,10 @@ class Layout(NamedTuple):
     columns: Tensor
     order: Tensor | None  # where each of them stands among the values, if those are in another order
 
+    @classmethod
+    def of(cls, matrix: sparse.csr_array, device: str = "cpu") -> "Layout":
+        return cls(_indices(matrix.indptr, device), _indices(matrix.indices, device), None)
+
     def times(self, values: Tensor | None, dense: Tensor) -> Tensor:
         """With no values, every cell is 1. ``embedding_bag`` is several times as fast as torch's sparse products."""
         weights = values if values is None or self.order is None else values.index_select(0, self.order)
@@ -43,9 +47,8 @@ class SparsePattern(NamedTuple):
     @classmethod
     def of(cls, matrix: sparse.csr_array, device: str = "cpu") -> "SparsePattern":
         numbered = sparse.csr_array((np.arange(matrix.nnz), matrix.indices, matrix.indptr), matrix.shape).tocsc()
-        arrays = (matrix.indptr, matrix.indices, numbered.indptr, numbered.indices, numbered.data)
-        starts, columns, *by_column = (torch.tensor(array, dtype=torch.int32, device=device) for array in arrays)
-        return cls(Layout(starts, columns, None), Layout(*by_column))
+        by_column = Layout.of(numbered.T, device)._replace(order=_indices(numbered.data, device))
+        return cls(Layout.of(matrix, device), by_column)
 
     @property
     def transposed(self) -> "SparsePattern":
@@ -58,6 +61,10 @@ class SparsePattern(NamedTuple):
     def pick(self, left: Tensor, right: Tensor) -> Tensor:
         """The cells of left · rightᵀ."""
         return _Picked.apply(self, left, right)
+
+
+def _indices(array: np.ndarray, device: str) -> Tensor:
+    return torch.tensor(array, dtype=torch.int32, device=device)
 
 
 class _Product(torch.autograd.Function):

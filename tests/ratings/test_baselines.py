@@ -3,11 +3,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from scipy import sparse
 from sklearn.linear_model import Ridge
 from sklearn.metrics.pairwise import cosine_similarity
 
+from reprolib.models.state import pack, unpack
 from reprolib.nn.sparse import SparsePattern
-from reprolib.tasks.ratings import rankers
+from reprolib.tasks.ratings import item_weights, rankers
 from reprolib.tasks.ratings.bayesian import BayesianFactorisation, Prior, draw_prior, posterior
 from reprolib.tasks.ratings.factorisation import BIAS_PENALTY, Svd, solve
 from reprolib.tasks.ratings.features import positions, stretches
@@ -135,3 +137,20 @@ def test_a_new_item_is_not_taken_for_one_that_nobody_wants(from_dense):
     side, ratings = from_dense(quality * (rng.random((200, 81)) < share_who_rate))
     model = BayesianFactorisation(side, seed=0, rank=3, patterns=4, draws=20).fit(ratings, 1)
     assert model.score_all(np.arange(200))[:, -1].mean() == pytest.approx(ratings.rating.mean(), abs=0.15)
+
+
+def test_ease_with_a_small_core_stays_close_to_the_exact_solution(monkeypatch):
+    rng = np.random.default_rng(0)
+    rows = sparse.csr_array((rng.random((300, 200)) < 0.6 / np.arange(1, 201) ** 0.7).astype(np.float32))
+    counts = rows.sum(axis=0)
+    inverse = np.linalg.inv((rows.T @ rows).toarray() + 100 * np.eye(200))
+    exact = rows @ (np.eye(200) - inverse / inverse.diagonal())
+    monkeypatch.setattr(item_weights, "SMALLEST_CORE", 50)
+    monkeypatch.setattr(item_weights, "CELLS_PER_RATING", 0)
+    weights = item_weights.ItemWeights.learned(rows, 100, counts)
+    scores, in_tail = weights.scores(rows), ~weights.tail.is_core
+    assert weights.core.shape == (50, 50) and counts[in_tail].max() <= counts[~in_tail].min()
+    for part in (in_tail, ~in_tail):
+        assert np.linalg.norm((scores - exact)[:, part]) < 0.1 * np.linalg.norm(exact[:, part])
+    restored = item_weights.ItemWeights.restored(unpack(*pack({"weights": weights}))["weights"])
+    assert np.array_equal(restored.scores(rows), scores)

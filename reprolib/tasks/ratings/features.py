@@ -3,15 +3,15 @@
 from typing import Any
 
 import numpy as np
-import torch
 from scipy import sparse
 
 from reprolib.models.base import Model
 from reprolib.models.state import State
 from reprolib.tasks.ratings.data import Ratings
 from reprolib.tasks.ratings.habits import Habits
+from reprolib.tasks.ratings.item_weights import ItemWeights, times
 from reprolib.tasks.ratings.knn import Bias
-from reprolib.tasks.ratings.rankers import Ials, ease_weights, gram, most_rated, times
+from reprolib.tasks.ratings.rankers import Ials, most_rated
 from reprolib.tasks.ratings.side_features import Side
 from reprolib.tasks.ratings.tastes import Tastes
 
@@ -54,7 +54,9 @@ class Features(Model[Side, Ratings]):
         side, self.kept = self.side, most_rated(data)
         self.als = Ials(side, seed=self.seed, **ALS).fit(data)
         baskets = [data.matrix(), *(stretches(data, length) for length in STRETCHES if data.time is not None)]
-        self.linear = [ease_weights(gram(rows[:, self.kept]), PENALTY) for rows in baskets]
+        self.linear = [
+            ItemWeights.learned(rows[:, self.kept], PENALTY, data.item_counts[self.kept]) for rows in baskets
+        ]
         relevant, quality = data.interactions(0.0), Bias(side).fit(data).of_item
         self.of_items = [np.log1p(relevant.sum(axis=0)), np.log1p(data.item_counts), quality / (quality.std() or 1)]
         self.centre = side.users[data.user_counts > 0].mean(axis=0)
@@ -80,7 +82,8 @@ class Features(Model[Side, Ratings]):
 
     def load_state(self, state: State, data: Ratings) -> None:
         super().load_state(state["evidence"], data)
-        self.linear, self.als = list(map(torch.as_tensor, state["linear"])), Ials(self.side, seed=self.seed, **ALS)
+        self.linear = list(map(ItemWeights.restored, state["linear"]))
+        self.als = Ials(self.side, seed=self.seed, **ALS)
         self.als.load_state(state, data)
         if state.get("tastes"):
             self.tastes = Tastes.from_state(state["tastes"], self.side, data)
@@ -89,9 +92,9 @@ class Features(Model[Side, Ratings]):
     def __call__(self, users: np.ndarray) -> list[np.ndarray]:
         """Arrays of shape (users, kept items), or that broadcast to it. The first is a ranking in its own right."""
         counts = self.data.user_counts[users, None]
-        scores = [times(self.history[users], weights) for weights in self.linear]
+        scores = [weights.scores(self.history[users]) for weights in self.linear]
         scores.append(self.als.score_all(users)[:, self.kept])
-        scores += [times(recent[users], self.linear[1]) for recent in self.recent]
+        scores += [self.linear[1].scores(recent[users]) for recent in self.recent]
         scores = [values / (values.std(axis=1, keepdims=True) + 1e-6) for values in scores]
         of_items = [values[None, self.kept].astype(np.float32) for values in self.of_items]
         # Popularity decides where a history is short.
@@ -107,7 +110,7 @@ class Features(Model[Side, Ratings]):
             (self.side.users[users] - self.centre) @ self.lift[:, self.kept],
         ]
         if self.data.time is not None:  # how often others rated the item while this user was rating
-            features.append(np.log1p(times(self.periods[users], torch.as_tensor(self.in_period[:, self.kept]))))
+            features.append(np.log1p(times(self.periods[users], self.in_period[:, self.kept])))
         if self.tastes:
             features += self.tastes(users, self.kept, [rows[users] for rows in (self.history, *self.recent[:1])])
         return features + (self.habits(users, self.kept) if self.habits else [])

@@ -11,8 +11,8 @@ from threadpoolctl import threadpool_limits
 
 from reprolib.models.base import Settings
 from reprolib.models.state import State
-from reprolib.nn.sparse import SparsePattern, blocks
 from reprolib.tasks.ratings.data import Ratings
+from reprolib.tasks.ratings.item_weights import ItemWeights
 from reprolib.tasks.ratings.model import Ranker
 
 MAX_DENSE_ITEMS = 10_000  # an items-by-items matrix of this size takes 400 MB
@@ -52,25 +52,6 @@ def most_rated(data: Ratings) -> np.ndarray:
     return np.sort(np.argsort(-data.item_counts, kind="stable")[:MAX_DENSE_ITEMS])
 
 
-def gram(matrix: sparse.csr_array) -> torch.Tensor:
-    """XᵀX, a few of its rows at a time."""
-    columns, products = matrix.T.tocsr(), torch.empty(matrix.shape[1], matrix.shape[1])
-    for rows in blocks(np.arange(len(products)), len(products)):
-        products[rows] = torch.as_tensor((columns[rows] @ matrix).toarray())
-    return products
-
-
-def ease_weights(products: torch.Tensor, penalty: float) -> torch.Tensor:
-    """The ridge regression of each item on all the others, in closed form. Overwrites ``products``."""
-    products.diagonal().add_(penalty)
-    inverse = torch.cholesky_inverse(torch.linalg.cholesky(products))
-    return inverse.div_(-inverse.diagonal()).fill_diagonal_(0).contiguous()
-
-
-def times(rows: sparse.csr_array, dense: torch.Tensor) -> np.ndarray:
-    return SparsePattern.of(rows).times(torch.as_tensor(rows.data), dense).numpy()
-
-
 class Ease(Ranker):
     """A linear model from items to items. In a larger catalogue, all but the most rated items come last."""
 
@@ -90,16 +71,23 @@ class Ease(Ranker):
     def learn(self, data: Ratings) -> None:
         self.kept = most_rated(data)
         self.fold_in(data)
-        self.weights = ease_weights(gram(self.history), self.settings.penalty)
+        self.weights = ItemWeights.learned(self.history, self.settings.penalty, data.item_counts[self.kept])
 
     def fold_in(self, data: Ratings) -> None:
         self.history = data.interactions(self.settings.irrelevant)[:, self.kept]
 
     def score_all(self, users: np.ndarray) -> np.ndarray:
-        known = times(self.history[users], self.weights)
+        known = self.weights.scores(self.history[users])
         scores = np.repeat(known.min(axis=1, keepdims=True) - 1, len(self.side.items), axis=1)
         scores[:, self.kept] = known
         return scores
+
+    def state(self) -> State:
+        return {"kept": self.kept, "weights": self.weights}
+
+    def load_state(self, state: State, data: Ratings) -> None:
+        self.kept, self.weights = state["kept"], ItemWeights.restored(state["weights"])
+        self.fold_in(data)
 
 
 class Ials(Ranker):
