@@ -1,5 +1,6 @@
 """Top-k metrics. Tied candidates count as their average over all orders, so no order of the input earns a hit."""
 
+import math
 from itertools import pairwise, starmap
 from typing import NamedTuple
 
@@ -34,20 +35,28 @@ def ranks_in_catalogue(query: int, relevant: np.ndarray, scores: np.ndarray, all
 
 
 def shortlist(scores: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's best ``k`` scores, their ties and some more, padded with minus infinity; and their columns.
-
-    Of any k groups of a row, each has a score as high as the least of their maxima. That spares sorting the row.
-    """
+    """Each row's best ``k`` scores, their ties and some more, padded with minus infinity; and their columns."""
     n_rows, width = checked(scores).shape
-    depth = max(1, width // (2 * k))
-    maxima = scores[:, : width - width % depth].reshape(n_rows, depth, -1).max(axis=1)
-    least = np.partition(maxima, -min(k, width))[:, -min(k, width), None]
-    cells = np.flatnonzero(scores >= least)
+    cells = np.flatnonzero(scores >= _surely_reached(scores, k))
     counts = np.diff(cells.searchsorted(np.arange(n_rows + 1) * width))
     is_filled = np.arange(counts.max()) < counts[:, None]
     best, columns = np.full(is_filled.shape, -np.inf, scores.dtype), np.zeros(is_filled.shape, cells.dtype)
     best[is_filled], columns[is_filled] = scores.take(cells), cells - np.repeat(np.arange(n_rows) * width, counts)
     return best, columns
+
+
+def top(scores: np.ndarray, k: int) -> np.ndarray:
+    """The places of one query's best ``k`` scores above minus infinity, in order. The earlier place wins a tie."""
+    places = np.flatnonzero(scores >= max(_surely_reached(scores[None], k).item(), np.finfo(scores.dtype).min))
+    return places[np.argsort(-scores[places], kind="stable")[:k]]
+
+
+def _surely_reached(scores: np.ndarray, k: int) -> np.ndarray:
+    """A score that each row's best ``k`` reach. Of any k groups of a row, each reaches the least of their maxima."""
+    n_rows, width = scores.shape
+    depth = max(1, min(width // (2 * k), math.isqrt(width)))
+    maxima = scores[:, : width - width % depth].reshape(n_rows, depth, -1).max(axis=1)
+    return np.partition(maxima, -min(k, width))[:, -min(k, width), None]
 
 
 def ranks_in_rows(queries: np.ndarray, relevant: sparse.csr_array, scores: np.ndarray, best: np.ndarray) -> Ranks:

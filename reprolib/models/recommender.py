@@ -17,6 +17,7 @@ from reprolib.data.headers import LABELS, tidy
 from reprolib.data.id_lists import read_ids
 from reprolib.data.numbers import plain_value
 from reprolib.errors import InputError, choices
+from reprolib.metrics.ranking import top
 from reprolib.models.base import Model
 from reprolib.models.state import State
 from reprolib.models.user_code import blamed
@@ -187,14 +188,11 @@ class Recommender(ABC):
             allowed[np.asarray(one.barred, int)] = False
             has_candidates = allowed.any()
             allowed[np.asarray({"auto": one.untested, "keep": (), "drop": one.seen}[rule], int)] = False
-            values = np.array(one.among(None if rule != "drop" and offered.all() else allowed), float)
-            if np.isnan(values).any():
+            values = np.asarray(one.among(None if rule != "drop" and offered.all() else allowed))
+            if np.isnan(values.max()):
                 raise InputError(f"The model {self.model} gives NaN scores: its training failed. Choose another model.")
-            rows = np.flatnonzero(allowed & (values > -np.inf))
-            if len(rows) > k:
-                rows = rows[values[rows] >= np.partition(values[rows], -k)[-k]]
-            listed.append(best := rows[np.argsort(-values[rows], kind="stable")[:k]])
-            scores.append(values[best])
+            listed.append(best := top(np.where(allowed, values, -np.inf), k))
+            scores.append(values[best].astype(float))
             if not len(best):
                 empty[NO_SCORE if allowed.any() else ALL_SEEN if has_candidates else NONE_OFFERED].append(query)
         for cause, whose in empty.items():

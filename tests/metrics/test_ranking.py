@@ -85,3 +85,11 @@ def test_a_shortlist_changes_no_metric_up_to_its_length(seed, distinct, width, k
     np.testing.assert_array_equal(np.take_along_axis(scores, columns, 1)[best > -np.inf], best[best > -np.inf])
     short, whole = (ranking.ranks_in_rows(np.arange(5), relevant, scores, listed) for listed in (best, scores))
     np.testing.assert_array_equal(ranking.ndcg(short, k), ranking.ndcg(whole, k))
+
+
+@pytest.mark.parametrize(("width", "k"), [(1, 3), (7, 7), (50, 3), (5_000, 10)])
+def test_the_top_is_the_start_of_a_stable_sort_without_minus_infinity(width, k):
+    rng = np.random.default_rng(width)
+    scores = np.where(rng.random(width) < 0.3, -np.inf, rng.integers(width // 5 + 2, size=width))
+    order = np.argsort(-scores, kind="stable")[:k]
+    assert ranking.top(scores, k).tolist() == order[np.isfinite(scores[order])].tolist()

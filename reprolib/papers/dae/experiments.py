@@ -6,6 +6,7 @@ import torch
 from sklearn.manifold import TSNE
 from sklearn.neighbors import NearestNeighbors
 
+from reprolib.metrics.ranking import top
 from reprolib.papers.dae.model import Dae
 from reprolib.papers.dae.pretraining import ITEMS
 from reprolib.study.study import Study
@@ -45,5 +46,4 @@ def map_codes(model: Dae, stage: Stage) -> pd.DataFrame:
 def top_items(model: RatingModel, stage: Stage, user: int) -> pd.DataFrame:
     """The head of one user's list."""
     scores = candidate_scores(model.rank, stage.training, np.array([user]))[0]
-    best = np.argsort(-scores, kind="stable")[:LISTED]
-    return pd.DataFrame({"item": best[np.isfinite(scores[best])]})
+    return pd.DataFrame({"item": top(scores, LISTED)})

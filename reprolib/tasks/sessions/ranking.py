@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from reprolib.metrics.ranking import NEVER, Ranks
+from reprolib.metrics.ranking import NEVER, Ranks, top
 from reprolib.tasks.sessions.data import NOTHING, Prefixes, Training
 from reprolib.tasks.sessions.model import SessionModel
 from reprolib.tasks.sessions.splits import Stage
@@ -17,10 +17,15 @@ BLOCK_SCORES = 2**25
 BLOCK_QUERIES = 512
 
 
+def block_size(n_tracks: int) -> int:
+    """How many queries are scored at once."""
+    return int(np.clip(BLOCK_SCORES // n_tracks, 1, BLOCK_QUERIES))
+
+
 def scored(model: SessionModel, training: Training, prefixes: Prefixes) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Each query's scores, minus infinity where a track is no candidate, and the distinct tracks of its prefix."""
     barred = np.where(training.counts > 0, 0, -np.inf).astype(np.float32)
-    size = np.clip(BLOCK_SCORES // training.n_tracks, 1, BLOCK_QUERIES)
+    size = block_size(training.n_tracks)
     for start in range(0, len(prefixes), size):
         block = prefixes[start : start + size]
         for scores, tracks in zip(model.score_all(block), block.tracks, strict=True):
@@ -55,7 +60,5 @@ def top_lists(model: SessionModel, training: Training, prefixes: Prefixes, repla
     for scores, played in scored(model, training, prefixes):
         if not replays:
             scores[played] = -np.inf
-        least = np.partition(scores, -min(k, len(scores)))[-min(k, len(scores))]
-        best = np.flatnonzero(scores >= max(least, np.finfo(np.float32).min))
-        lists.append(best[np.argsort(-scores[best], kind="stable")[:k]])
+        lists.append(top(scores, k))
     return lists

@@ -1,5 +1,9 @@
 """A saved model of sessions: what is saved with it, and serving next tracks."""
 
+from collections.abc import Iterator
+from functools import cache, partial
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 
@@ -9,9 +13,18 @@ from reprolib.models.recommender import Past, Recommender, Scored, check_feature
 from reprolib.models.state import State
 from reprolib.study.task import Servable
 from reprolib.tasks.sessions.counting import counted
-from reprolib.tasks.sessions.data import Catalogue, Prefixes, Training, catalogue_of
+from reprolib.tasks.sessions.data import NOTHING, Catalogue, Prefixes, Training, catalogue_of
 from reprolib.tasks.sessions.model import SessionModel
+from reprolib.tasks.sessions.ranking import block_size
 from reprolib.tasks.sessions.sessions import Rules, Sessions, preprocess
+
+
+class Listening(NamedTuple):
+    """One query."""
+
+    user: int
+    session: np.ndarray
+    played: np.ndarray
 
 
 def servable(data: PlaySet, training: Training, rules: Rules) -> Servable:
@@ -54,26 +67,47 @@ class SessionRecommender(Recommender):
         )
 
     def score_known(self, query: str) -> Scored:
-        """A listener goes on from their latest session, and a track stands for a session that has only it."""
-        if query in self._item_ids and (query not in self._user_ids or self._state.get("anonymous")):
-            return self.score_new([Past(self.item_row(query), None)], {})
-        user = row_of(self._user_ids, query, "user or item", " For a new user, give --history.")
-        listeners, tracks = self._state["latest_sessions"]
-        return self._scores(user, tracks[listeners == user], self._state["played"][[user]].indices)
+        return next(self.score_many([query]))
+
+    def score_many(self, queries: list[str]) -> Iterator[Scored]:
+        size = block_size(len(self.items))
+        for start in range(0, len(queries), size):
+            yield from self._scores(list(map(self._known, queries[start : start + size])))
 
     def score_new(self, history: list[Past], features: dict[str, str]) -> Scored:
         check_features(features, [])
-        tracks = np.array(unrated(history), np.int32)
-        return self._scores(len(self.users), tracks, tracks)
+        return next(self._scores([self._stranger(unrated(history))]))
 
-    def _scores(self, user: int, session: np.ndarray, played: np.ndarray) -> Scored:
-        backward = session[np.diff(session, prepend=-1) != 0][::-1][: self._state["longest_prefix"]]
-        if not len(backward):
+    def _known(self, query: str) -> Listening:
+        """A listener goes on from their latest session, and a track stands for a session that has only it."""
+        if query in self._item_ids and (query not in self._user_ids or self._state.get("anonymous")):
+            return self._stranger([self.item_row(query)])
+        user = row_of(self._user_ids, query, "user or item", " For a new user, give --history.")
+        (listeners, tracks), played = self._state["latest_sessions"], self._state["played"]
+        if not len(session := tracks[listeners == user]):
             raise InputError(f"The user {self._user_ids[user]!r} has no row among the training data.")
-        prefixes, ranker = Prefixes(np.array([user]), backward[None]), self._ranker
+        return Listening(user, session, played.indices[slice(*played.indptr[user : user + 2])])
 
-        def scores(allowed: np.ndarray | None) -> np.ndarray:
-            return (ranker.score_all(prefixes) if allowed is None else ranker.score_among(prefixes, allowed))[0]
+    def _stranger(self, tracks: list[int]) -> Listening:
+        return Listening(len(self.users), np.array(tracks, np.int32), np.array(tracks, np.int32))
+
+    def _scores(self, block: list[Listening]) -> Iterator[Scored]:
+        longest, ranker = self._state["longest_prefix"], self._ranker
+        backward = [one.session[np.diff(one.session, prepend=-1) != 0][::-1][:longest] for one in block]
+        tracks = np.full((len(block), max(map(len, backward))), NOTHING, np.int32)
+        for row, prefix in zip(tracks, backward, strict=True):
+            row[: len(prefix)] = prefix
+        prefixes = Prefixes(np.array([one.user for one in block]), tracks)
+        together = cache(lambda: ranker.score_all(prefixes))
+        heeds_allowed = type(ranker).score_among is not SessionModel.score_among
+
+        def scores(row: int, allowed: np.ndarray | None) -> np.ndarray:
+            if allowed is not None and heeds_allowed:
+                return ranker.score_among(prefixes[row : row + 1], allowed)[0]
+            return together()[row]
 
         replays = self._state.get("picks", {}).get("replays")
-        return Scored(scores, played, () if replays else backward, np.append(self._untrained, backward[0]))
+        for row, (one, prefix) in enumerate(zip(block, backward, strict=True)):
+            yield Scored(
+                partial(scores, row), one.played, () if replays else prefix, np.append(self._untrained, prefix[0])
+            )
