@@ -21,10 +21,17 @@ class Embeddings(nn.Module):
         return self(self.id_codes[history]), (history >= 0).float()
 
 
+class Dropout(nn.Dropout):
+    """torch's own draws its mask several times as slowly on a CPU."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        return x * ((torch.rand_like(x) >= self.p) / (1 - self.p)) if self.training else x
+
+
 def hidden(inputs: int, width: int, layers: int, dropout: float) -> nn.Sequential:
     stack = nn.Sequential()
     for size in [inputs, *[width] * (layers - 1)]:
-        stack.extend([nn.Linear(size, width), nn.ReLU(), *([nn.Dropout(dropout)] if dropout else [])])
+        stack.extend([nn.Linear(size, width), nn.ReLU(), *([Dropout(dropout)] if dropout else [])])
     return stack
 
 
@@ -47,10 +54,11 @@ class Attention(nn.Module):
         self.of_candidate, self.out = nn.Linear(size, width), nn.Linear(width, 1)
 
     def weights(self, past: Tensor, mask: Tensor, candidate: Tensor) -> Tensor:
-        candidate = candidate[:, None]
-        units = self.of_past(past) + self.of_product(past * candidate) + self.of_candidate(candidate)
+        # The candidate scales the weights of the product, which are fewer than the history's vectors.
+        of_row = torch.addcmul(self.of_past.weight, self.of_product.weight, candidate[:, None])  # (B, width, D)
+        units = torch.baddbmm(self.of_candidate(candidate)[:, None], past, of_row.mT)
         # Around 1, so that it starts as the plain sum. Unbounded weights did worse than that sum on validation rows.
-        return 2 * self.out(units.relu()).squeeze(-1).sigmoid() * mask
+        return 2 * self.out(units.relu_()).squeeze(-1).sigmoid() * mask
 
     def forward(self, past: Tensor, mask: Tensor, candidate: Tensor) -> Tensor:
         return weighted_sum(past, self.weights(past, mask, candidate))

@@ -3,6 +3,8 @@
 A sparse matrix is passed as its `cells` and their values x; its rows are users, or items.
 """
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 
@@ -25,7 +27,7 @@ class Autoencoder(nn.Module):
 
     def encode(self, cells: SparsePattern, x: Tensor, side: Tensor) -> Tensor:
         """Equation 1: z = σ(W x + b), of shape (rows, size)."""
-        return torch.sigmoid(cells.times(x, self.W) + side @ self.V + self.b)
+        return torch.addmm(cells.times(x, self.W), side, self.V).add_(self.b).sigmoid_()
 
     def decode(self, z: Tensor) -> Factors:
         """Equation 2: x̂ = W′ z + b′. Centring z only moves b′, and speeds up training."""
@@ -65,8 +67,13 @@ class Tower(nn.Module):
         self.layers = nn.Sequential(nn.Linear(size, size), nn.ReLU(), nn.Linear(size, outputs))
 
     def forward(self, z: Tensor) -> Tensor:
-        white = (z - self.centre) @ self.whitening
-        return 0.3 * (self.direct(white) + self.layers(white))  # so that training starts near the mean rating
+        direct, hidden = (self.on_whitened(layer, z) for layer in (self.direct, self.layers[0]))
+        return 0.3 * (direct + self.layers[2](hidden.relu_()))  # so that training starts near the mean rating
+
+    def on_whitened(self, layer: Any, z: Tensor) -> Tensor:
+        """The whitening is folded into the layer's weights, since those are fewer than the codes."""
+        weight = layer.weight @ self.whitening.T
+        return nn.functional.linear(z, weight, layer.bias - weight @ self.centre)
 
 
 def squared_error(

@@ -51,7 +51,12 @@ class WideAndDeepNetwork(FieldNetwork):
 class DeepFMNetwork(FieldNetwork):
     def forward(self, codes: Tensor, history: Tensor) -> Tensor:
         fields = self.fields(codes, history)
-        return self.wide(codes) + bi_interaction(fields).sum(1, keepdim=True) + self.deep(fields.flatten(1))
+        if self.settings.history or codes.numel() < len(self.weights):
+            second_order = bi_interaction(fields).sum(1, keepdim=True)
+        else:  # the batch has more vectors than the table, so their squares are summed there
+            squares = self.embed.table.square().sum(1).index_select(0, codes.flatten()).view(codes.shape)
+            second_order = (fields.sum(1).square().sum(1, keepdim=True) - squares.sum(1, keepdim=True)) / 2
+        return self.wide(codes) + second_order + self.deep(fields.flatten(1))
 
 
 class NFMNetwork(FieldNetwork):
@@ -80,8 +85,11 @@ class FiBiNETNetwork(FieldNetwork):
 
     def forward(self, codes: Tensor, history: Tensor) -> Tensor:
         fields = self.fields(codes, history)
-        products = torch.cat([self.plain(fields), self.reweighted(self.senet(fields))], 1)
-        return self.wide(codes) + self.deep(products.flatten(1))
+        products = self.plain(fields).flatten(1), self.reweighted(self.senet(fields)).flatten(1)
+        # The first layer reads the two halves in turn, since joining them would take a fifth of a step.
+        first, (of_plain, of_reweighted) = self.deep[0], self.deep.get_parameter("0.weight").chunk(2, 1)
+        units = torch.addmm(nn.functional.linear(products[0], of_plain, first.bias), products[1], of_reweighted.T)
+        return self.wide(codes) + self.deep[1:](units)
 
 
 class DINNetwork(FieldNetwork):
