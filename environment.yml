@@ -7,10 +7,11 @@ dependencies:
   - pip
   - charset-normalizer>=3.4
   - cloudpickle>=3
+  - filelock>=3.15
   - gensim>=4.4
   - ipykernel>=6.29
   - ipython>=8.20
-  - joblib>=1.4
+  - joblib>=1.5
   - jupyter_client>=8
   - lazy-loader>=0.4
   - markdown-it-py>=3
@@ -20,15 +21,16 @@ dependencies:
   - numpy>=2.0
   - openpyxl>=3.1
   - optuna>=4.0
-  - pandas>=2.2
+  - pandas>=3.0
   - papermill>=2.6
   - pillow>=10.4
-  - pooch>=1.8
+  - platformdirs>=4
   - psutil>=5.9
   - pyarrow>=17
   - pydantic>=2.8
   - pytorch-cpu>=2.11
   - pyyaml>=6
+  - requests>=2.32
   - safetensors>=0.5
   - scikit-learn>=1.7,<1.10
   - scipy>=1.14
@@ -36,7 +38,6 @@ dependencies:
   - tabulate>=0.9
   - threadpoolctl>=3.5
   - tqdm>=4.66
-  - transformers>=5.0
   - distributed
   - hypothesis
   - jupyter-book>=1.0.4,<2
@@ -49,5 +50,6 @@ dependencies:
       - playwright
       - pymupdf-fonts>=1.0.5
       - sphinx-mathjax-offline
+      - transformers>=5.18
       - typer>=0.34
       - -e .

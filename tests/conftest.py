@@ -23,7 +23,7 @@ REAL_DATA = os.environ.get("REPROLIB_DATA") and Path(os.environ["REPROLIB_DATA"]
 
 def pytest_runtest_setup(item):
     if item.get_closest_marker("cuda") and not torch.cuda.is_available():
-        pytest.skip("there is no CUDA device")
+        (pytest.fail if item.config.option.markexpr == "cuda" else pytest.skip)("torch can use no CUDA device")
 
 
 @pytest.fixture(autouse=True)

@@ -3,6 +3,12 @@ name: study
 # Never add a trigger that a pull request can cause: this runs on our own machine.
 on:
   workflow_dispatch:
+    inputs:
+      profile:
+        description: The plan's own profile checks and publishes the book. full only keeps its result files.
+        type: choice
+        options: [plan, full]
+        default: plan
   schedule:
     - cron: "0 2 1 * *"
 
@@ -22,23 +28,29 @@ jobs:
       REPROLIB_CACHE: ~/.cache/reprolib
     steps:
       - uses: actions/checkout@v4
-      - run: make install
-      - run: .venv/bin/pytest -m cuda
-      - run: make study ARGS="-p profile full -p device cuda"
-      - run: make bench
-      - uses: actions/upload-artifact@v4
+      - run: make test-gpu
+      - if: inputs.profile != 'full'
+        run: make rerun ARGS="-p device cuda"
+      - if: inputs.profile == 'full'
+        run: make rerun ARGS="-p device cuda -p profile full"
+      - if: always()
+        uses: actions/upload-artifact@v4
         with:
           name: results
           path: |
-            book/chapters
-            book/results
-            !book/results/**/*.parquet
-      - run: make book
-      - uses: actions/upload-pages-artifact@v3
+            rerun
+            !rerun/**/units.parquet
+      - if: inputs.profile != 'full'
+        run: .venv/bin/python book/agreement.py rerun/results
+      - if: inputs.profile != 'full'
+        run: make book
+      - if: inputs.profile != 'full'
+        uses: actions/upload-pages-artifact@v3
         with:
           path: _build/html
 
   publish:
+    if: inputs.profile != 'full'
     needs: study
     runs-on: ubuntu-latest
     permissions:

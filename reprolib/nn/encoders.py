@@ -1,6 +1,7 @@
 """Frozen text and image encoders from transformers, with features cached by content."""
 
 import hashlib
+import os
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -37,7 +38,7 @@ def encode_texts(texts: Sequence[str], encoder: str, max_tokens: int, device: st
     keys = [hashlib.sha256(np.array(ids, dtype="<i8").tobytes()).digest() for ids in tokens]
     # Texts of one length share a batch, so little is spent on padding.
     by_length = sorted(range(len(tokens)), key=lambda row: len(tokens[row]))
-    return _cached(f"text-{_identity(encoder)}", keys, by_length, encode, "Encoding texts")
+    return _cached(f"text-{_identity(encoder, device)}", keys, by_length, encode, "Encoding texts")
 
 
 def token_ids(texts: Sequence[str], encoder: str, length: int) -> np.ndarray:
@@ -80,7 +81,7 @@ def encode_photos(photos: Sequence[Location], encoder: str, device: str) -> np.n
         return hidden.mean(dim=(2, 3) if hidden.ndim == 4 else 1)
 
     keys = [hashlib.sha256(read_bytes(photo)).digest() for photo in photos]
-    return _cached(f"image-{_identity(encoder)}", keys, range(len(photos)), encode, "Encoding photos")
+    return _cached(f"image-{_identity(encoder, device)}", keys, range(len(photos)), encode, "Encoding photos")
 
 
 def _cached(
@@ -123,9 +124,9 @@ def _database(file: Path) -> Iterator[sqlite3.Connection]:
         raise InputError(f"Could not use the cached features in {file}: {error}.") from error
 
 
-def _identity(encoder: str) -> str:
-    """Changes when the weights do: a folder's content, or a hub model's name and revision."""
-    digest = hashlib.sha256()
+def _identity(encoder: str, device: str = "cpu") -> str:
+    """Changes with the weights (a folder's content or a hub revision), and on a GPU, which rounds otherwise."""
+    digest = hashlib.sha256(b"" if device == "cpu" else b"cuda")
     if Path(encoder).is_dir():
         for file in sorted(filter(Path.is_file, Path(encoder).iterdir())):
             with file.open("rb") as stream:
@@ -139,6 +140,8 @@ def _identity(encoder: str) -> str:
 
 @contextmanager
 def _using(encoder: str) -> Iterator[None]:
+    # Else transformers would ask the hub to convert, in public, a model that has no safetensors.
+    os.environ["DISABLE_SAFETENSORS_CONVERSION"] = "true"
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     try:

@@ -1,4 +1,5 @@
 import pytest
+import torch
 
 from reprolib.errors import InputError
 from reprolib.study.parameters import parse_settings
@@ -51,3 +52,10 @@ def test_the_automatic_profile_follows_the_data():
 def test_settings_mean_the_same_as_text_and_as_a_mapping(given):
     expected = {("dae", "noise"): 0.3, ("dae", "ranking"): "rating", ("x-y", "sizes"): [1, 2], ("x-y", "on"): True}
     assert parse_settings(LinkParameters.checked({"settings": given}).settings) == expected
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="it needs a machine where CUDA fails")
+def test_a_gpu_that_is_counted_but_cannot_be_used_is_refused(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
+    with pytest.raises(InputError, match="cannot use that GPU"):
+        LinkParameters.checked({"device": "cuda"})
