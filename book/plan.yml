@@ -188,7 +188,7 @@ claims:
 runs:
 - chapter: health
   name: nootroflix
-  parameters: {data: nootroflix.zip, profile: standard, repeats: 10}
+  parameters: {data: nootroflix.zip, profile: standard, repeats: 5, trials: 8}
   margins:
     H1:
       paper, as-published: {auc at size=64 over size=16: 0.0184, auc at size=64 over size=32: 0.0184, auc at size=64 over size=128: 0.0181}
@@ -241,7 +241,7 @@ runs:
       strict, tuned: {diversity of health over health-no-attention: 0.041}
 - chapter: health
   name: oulad
-  parameters: {data: ./oulad, profile: standard, repeats: 10}
+  parameters: {data: ./oulad, profile: standard, repeats: 5, trials: 8, max_users: 8000, extras: "H1,H2,H3,H4"}
   margins:
     H1:
       paper, as-published: {auc at size=64 over size=16: 0.0148, auc at size=64 over size=32: 0.0147, auc at size=64 over size=128: 0.0147}
@@ -301,7 +301,7 @@ runs:
       strict, tuned: {diversity of health over health-no-attention: 0.0327}
 - chapter: health
   name: vaccine-nudges
-  parameters: {data: vaccine-nudges.zip, profile: standard, repeats: 10}
+  parameters: {data: vaccine-nudges.zip, profile: standard, repeats: 5, trials: 8, extras: H8}
   margins:
     H8:
       strict, tuned: {success of health over a random choice: 0.0517, success of health over wdl: 0.0517, success of health over deepfm: 0.0517,
@@ -309,7 +309,7 @@ runs:
         self-graded minus measured success: 0.0517}
 - chapter: health
   name: mindfulness
-  parameters: {data: mindfulness.zip, profile: standard, repeats: 10}
+  parameters: {data: mindfulness.zip, profile: standard, repeats: 5, trials: 8, extras: H8}
   margins:
     H8:
       strict, tuned: {success of health over a random choice: 0.0517, success of health over wdl: 0.0517, success of health over deepfm: 0.0517,
@@ -317,7 +317,7 @@ runs:
         self-graded minus measured success: 0.0517}
 - chapter: health
   name: stroke-trial
-  parameters: {data: stroke-trial.zip, profile: standard, repeats: 10}
+  parameters: {data: stroke-trial.zip, profile: standard, repeats: 5, trials: 8, extras: H8}
   margins:
     H8:
       strict, tuned: {success of health over a random choice: 0.0517, success of health over wdl: 0.0517, success of health over deepfm: 0.0517,
@@ -325,7 +325,7 @@ runs:
         self-graded minus measured success: 0.0517}
 - chapter: health
   name: coat
-  parameters: {data: coat.zip, profile: standard, repeats: 5}
+  parameters: {data: coat.zip, profile: standard, repeats: 5, trials: 8, extras: H8}
   margins:
     H3:
       strict, tuned: {auc of health over health-no-efficacy: 0.0129, recall of health-no-efficacy over health: 0.0107}
@@ -347,7 +347,7 @@ runs:
         self-graded minus measured success: 0.0517}
 - chapter: health
   name: ml-1m
-  parameters: {data: ml-1m.zip, profile: standard, repeats: 3, max_users: 6500}
+  parameters: {data: ml-1m.zip, profile: standard, repeats: 3, trials: 8, max_users: 6500, extras: none}
   margins:
     H1:
       paper, as-published: {auc at size=64 over size=16: 0.0126, auc at size=64 over size=32: 0.0127, auc at size=64 over size=128: 0.0125}
@@ -401,7 +401,7 @@ runs:
       strict, tuned: {diversity of health over health-no-attention: 0.0424}
 - chapter: health
   name: simulated
-  parameters: {data: simulated, profile: standard, repeats: 3, max_users: 6500}
+  parameters: {data: simulated, profile: standard, repeats: 3, trials: 8, max_users: 6500, extras: H8}
   margins:
     H3:
       paper, as-published: {auc of health over health-no-efficacy: 0.00599, recall of health-no-efficacy over health: 0.0134}
@@ -448,7 +448,7 @@ runs:
       strict, tuned: {diversity of health over health-no-attention: 0.0432}
 - chapter: cprfa
   name: music
-  parameters: {data: ./amazon, category: music, profile: standard, repeats: 5}
+  parameters: {data: ./amazon, category: music, profile: standard, repeats: 5, trials: 8, max_links: 25000, extras: "C4,C8"}
   margins:
     C1:
       paper, as-published: {acc over wnn: 0.0104, acc over lmt: 0.0163, acc over monomer: 0.0183, acc over bilstm: 0.00963,
@@ -477,7 +477,7 @@ runs:
       paper, as-published: {30 more epochs gain under 0.005: 0.0, above chance after 30 epochs: 0.025}
 - chapter: cprfa
   name: clothing
-  parameters: {data: ./amazon, category: clothing, profile: standard, repeats: 5}
+  parameters: {data: ./amazon, category: clothing, profile: standard, repeats: 5, trials: 8, max_links: 25000}
   margins:
     C1:
       paper, as-published: {acc over wnn: 0.0149, acc over lmt: 0.0214, acc over monomer: 0.0222, acc over bilstm: 0.0223,
@@ -506,7 +506,7 @@ runs:
       paper, as-published: {30 more epochs gain under 0.005: 0.0, above chance after 30 epochs: 0.025}
 - chapter: cprfa
   name: cell_phones
-  parameters: {data: ./amazon, category: cell_phones, profile: standard, repeats: 5, max_links: 40000}
+  parameters: {data: ./amazon, category: cell_phones, profile: standard, repeats: 5, trials: 8, max_links: 20000, extras: "C4,C8"}
   margins:
     C1:
       paper, as-published: {acc over wnn: 0.00601, acc over lmt: 0.00414, acc over monomer: 0.0116, acc over bilstm: 0.00928,
@@ -535,7 +535,7 @@ runs:
       paper, as-published: {30 more epochs gain under 0.005: 0.0, above chance after 30 epochs: 0.025}
 - chapter: cprfa
   name: mango
-  parameters: {data: mango.zip, profile: standard, repeats: 10, max_links: 15000}
+  parameters: {data: mango.zip, profile: standard, repeats: 5, trials: 8, max_links: 10000, extras: "C3,C5"}
   margins:
     C1:
       paper, as-published: {acc over wnn: 0.00686, acc over lmt: 0.0138, acc over monomer: 0.00136, acc over bilstm: 0.0147,
@@ -578,7 +578,7 @@ runs:
       paper, as-published: {30 more epochs gain under 0.005: 0.0, above chance after 30 epochs: 0.025}
 - chapter: cprfa
   name: ikea
-  parameters: {data: ikea.zip, profile: standard, repeats: 10, max_links: 25000}
+  parameters: {data: ikea.zip, profile: standard, repeats: 5, trials: 8, max_links: 12000, extras: "C3,C5"}
   margins:
     C1:
       paper, as-published: {acc over wnn: 0.00469, acc over lmt: 0.0208, acc over monomer: 0.000754, acc over bilstm: 0.0206,
@@ -621,7 +621,7 @@ runs:
       paper, as-published: {30 more epochs gain under 0.005: 0.0, above chance after 30 epochs: 0.025}
 - chapter: dae
   name: ml-1m
-  parameters: {data: ml-1m.zip, profile: standard, repeats: 5}
+  parameters: {data: ml-1m.zip, profile: standard, repeats: 5, trials: 8}
   margins:
     D1:
       paper, as-published: {rmse below user-knn at 10 iterations: 0.00326, rmse below user-knn at 20 iterations: 0.00326,
@@ -672,7 +672,7 @@ runs:
       cold, tuned: {new-user rmse below dae-no-side: 0.00326, new-item rmse below dae-no-side: 0.00326}
 - chapter: dae
   name: ml-100k
-  parameters: {data: ml-100k.zip, profile: standard, repeats: 3}
+  parameters: {data: ml-100k.zip, profile: standard, repeats: 3, trials: 8, extras: none}
   margins:
     D1:
       paper, as-published: {rmse below user-knn at 10 iterations: 0.0025, rmse below user-knn at 20 iterations: 0.0025, rmse below user-knn at 30 iterations: 0.0025,
@@ -723,7 +723,7 @@ runs:
       cold, tuned: {new-user rmse below dae-no-side: 0.0025, new-item rmse below dae-no-side: 0.0025}
 - chapter: word2vec
   name: lastfm
-  parameters: {data: ./lastfm, profile: standard, repeats: 5}
+  parameters: {data: ./lastfm, profile: standard, repeats: 5, trials: 8}
   margins:
     W2:
       paper, as-published: {f1@5 at window=6 over window=2: 0.00165, f1@5 at window=6 over window=10: 0.00237}
@@ -753,7 +753,7 @@ runs:
       strict, tuned: {mrr@20 over word2vec-joined: 0.00498, mrr@20 over word2vec-unsplit: 0.00482}
 - chapter: word2vec
   name: radio-playlists
-  parameters: {data: radio-playlists.zip, profile: standard, repeats: 5}
+  parameters: {data: radio-playlists.zip, profile: standard, repeats: 5, trials: 8, extras: "W2,W3"}
   margins:
     W2:
       paper, as-published: {f1@5 at window=6 over window=2: 0.000397, f1@5 at window=6 over window=10: 0.00036}

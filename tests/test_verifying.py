@@ -23,7 +23,7 @@ RESULTS = Path("results/dae/shop")
 
 
 def shorten(patch):
-    patch.setattr("reprolib.papers.health.paper.PUBLISHED_EPOCHS", 1)
+    patch.setattr("reprolib.papers.health.paper.PUBLISHED_EPOCHS", dict.fromkeys(["quick", "standard"], 1))
 
 
 def publish(chapter, table):

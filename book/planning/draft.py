@@ -141,7 +141,7 @@ def described(claim: Claim, runs: Sequence[Listed]) -> dict[str, Any]:
     if claim.id in NO_POWER:
         return entry | {"untestable_as_a_whole": NO_POWER[claim.id]}
     powers = {}
-    for under in [one for one in claim.conditions if one[1] == "tuned"] or claim.conditions:
+    for under in claim.deciding_conditions:
         found = [
             (run.name, run.parameters["repeats"], noise)
             for run in runs

@@ -53,3 +53,8 @@ class Claim:
     of_data: bool = False  # it is about the paper's own data, so a report on the user's leaves it out
     # From the task to a table of `metric`, `unit` (an id), `value` and `weight`, which becomes the figures of DATA.
     measure: Callable[[Any], pd.DataFrame] | None = None
+
+    @property
+    def deciding_conditions(self) -> list[Condition]:
+        """A claim is decided with tuned models, unless it is about the paper's own recipe."""
+        return [under for under in self.conditions if under[1] == "tuned"] or list(self.conditions)

@@ -16,7 +16,7 @@ from reprolib.study.fingerprint import fingerprint
 from reprolib.study.jobs import Choice, Job, Measure, Problem
 from reprolib.study.ledger import SEARCH, Ledger, Name, Work, plain
 from reprolib.study.lineup import Lineup
-from reprolib.study.paper import PUBLISHED_ROLES, Entry, Paper, Recipe
+from reprolib.study.paper import Entry, Paper, Recipe
 from reprolib.study.parallel import SERIAL, Workers, in_parallel
 from reprolib.study.result_files import current_commit
 from reprolib.study.task import Task
@@ -267,13 +267,8 @@ class Engine:
             subject = self._starts_from(subject)
 
     def _starts_from(self, subject: Subject) -> Subject | None:
-        """The subject whose settings this one inherits, or tries first. It has the same split, so nothing leaks."""
-        entry, published = subject.entry, subject._replace(recipe="as-published")
-        if entry.inherits:
-            return subject._replace(entry=self.lineup.parent(entry), setting="")
-        if (subject.protocol, subject.recipe) != ("paper", "tuned") or entry.role not in PUBLISHED_ROLES:
-            return None
-        return published if self._recipe(published).starts_tuning else None
+        """The subject whose settings this one inherits. It has the same split, so nothing leaks."""
+        return subject._replace(entry=self.lineup.parent(subject.entry), setting="") if subject.entry.inherits else None
 
     def _search(self, subject: Subject) -> tuple[str, str, Callable[[], Tuned]]:
         """What is asked of it, its key, and the function that runs it."""

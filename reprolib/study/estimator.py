@@ -13,6 +13,7 @@ from reprolib.models.base import Model
 from reprolib.models.recommender import Recommender
 from reprolib.study.saved_models import as_if_loaded
 from reprolib.study.task import Servable, Task
+from reprolib.study.threads import one_thread
 
 
 class Split:
@@ -68,7 +69,8 @@ class Estimator:
                 watch(pd.DataFrame(curve).dropna(axis=1, how="all"), is_whole)
 
         training = data.stage.training if isinstance(data, Split) else data.training
-        self._fitted = model.fit(training, epochs or task.epochs, on_epoch if watch else None), data
+        with one_thread():
+            self._fitted = model.fit(training, epochs or task.epochs, on_epoch if watch else None), data
         show(is_whole=True)
         vars(self).pop("_recommender", None)
         return self

@@ -43,6 +43,7 @@ def findings(claim: Claim, results: Results, under: Condition) -> list[Finding]:
         _lacks("run", claim.needs - has),
         "" if protocol in scope["lacks"] else scope["not_run"].get(protocol, f"There is no protocol {protocol}."),
         _lacks("protocol", claim.needs.intersection(scope["lacks"].get(protocol, ()))),
+        "" if under in claim.deciding_conditions or scope.get("has_all_extras", True) else "This run leaves it out.",
     ]
     if any(reasons):
         return [Finding(claim.id, missing=next(filter(None, reasons)))]

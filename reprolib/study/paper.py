@@ -59,7 +59,6 @@ class Recipe(NamedTuple):
     grid: Sequence[Mapping[str, Any]] = ()
     grid_epochs: int = 1
     fallback: Sequence[Mapping[str, Any]] = ()  # tried as well, if fewer than two points of the grid train at all
-    starts_tuning: bool = False  # whether the grid's best point is the first trial of `tuned`
 
 
 @dataclass(frozen=True)
@@ -77,6 +76,7 @@ class Paper:
     tables: Mapping[str, Callable[["Study"], pd.DataFrame]] = field(default_factory=dict)  # more result files
     gather: Gather | None = None  # which of several data sets decide a claim
     value_format: str = "{:.2%}"  # of the values that its claims quote
+    seconds_per_row: float = 0.0  # of CPU time, for one repeat of one protocol with all entries; 0 gives no forecast
 
     @property
     def roles(self) -> dict[str, str]:

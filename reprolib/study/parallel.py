@@ -1,19 +1,18 @@
 """Independent pieces of work, spread over local processes or a Dask cluster."""
 
 import io
+import math
 import sys
 import threading
-import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 import cloudpickle
 import joblib
-import torch
-from threadpoolctl import threadpool_limits
+from joblib.externals.loky import process_executor
 
 from reprolib.errors import InputError
 from reprolib.models.user_code import PACKAGE, is_installed
@@ -21,6 +20,7 @@ from reprolib.progress import progress
 from reprolib.storage import cache_dir, write_files
 from reprolib.study.cache import NotCachedError, Shelf, key_name, using
 from reprolib.study.cluster import on_cluster
+from reprolib.study.threads import one_thread
 
 Key = TypeVar("Key")
 Result = TypeVar("Result")
@@ -32,8 +32,7 @@ MOST_AUTOMATIC_JOBS = 4  # each holds a model in memory
 ONE_AT_A_TIME = threading.Lock()
 LRU_CACHED = type(lru_cache(len))
 
-# joblib replaces a worker that has grown, which loses no work, and then warns of a leak.
-warnings.filterwarnings("ignore", message="A worker stopped while some jobs were given to the executor")
+IDLE_SECONDS = 3_600  # that a worker waits, as it may for the last long task of a stage, before it ends
 
 
 class Workers(NamedTuple):
@@ -121,23 +120,22 @@ def _work(key: Key, task: Callable[[], Result], shelf: Shelf, code: str) -> tupl
             "edited reprolib during the run, start the run again; its finished work is kept."
         )
     carried = set(shelf.entries)
-    with ONE_AT_A_TIME, _one_thread(), using(shelf):
+    with ONE_AT_A_TIME, one_thread(), using(shelf):
         result = task()
     return key, result, {} if shelf.folder else {name: shelf.entries[name] for name in shelf.entries.keys() - carried}
 
 
-@contextmanager
-def _one_thread() -> Iterator[None]:
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        with threadpool_limits(1):
-            yield
-    finally:
-        torch.set_num_threads(threads)
+def local_jobs(jobs: int) -> int:
+    return jobs or min(joblib.cpu_count(), MOST_AUTOMATIC_JOBS)
 
 
 def _on_cores(calls: Sequence[Callable[[], Any]], jobs: int) -> Iterator[Any]:
-    count = (jobs or min(joblib.cpu_count(), MOST_AUTOMATIC_JOBS)) if len(calls) > 1 else 1
-    pool = joblib.Parallel(count, return_as="generator_unordered", batch_size=1, max_nbytes=None)
+    count = local_jobs(jobs) if len(calls) > 1 else 1
+    options = {"max_nbytes": None, "initializer": _keep_worker, "idle_worker_timeout": IDLE_SECONDS}
+    pool = joblib.Parallel(count, return_as="generator_unordered", batch_size=1, **options)
     return pool(joblib.delayed(call)() for call in calls)
+
+
+def _keep_worker() -> None:
+    """joblib takes a worker that grows by 300 MB for a leak, and its successor would import torch anew."""
+    process_executor._MAX_MEMORY_LEAK_SIZE = math.inf  # it has no option for this, so a test watches the name

@@ -26,7 +26,7 @@ class Budget(NamedTuple):
     side_repeats: int
 
 
-BUDGETS: dict[Profile, Budget] = {"quick": Budget(3, 3, 3), "standard": Budget(5, 12, 3), "full": Budget(10, 50, 10)}
+BUDGETS: dict[Profile, Budget] = {"quick": Budget(3, 2, 2), "standard": Budget(5, 12, 3), "full": Budget(10, 50, 10)}
 
 
 class Parameters(BaseModel):
@@ -36,6 +36,7 @@ class Parameters(BaseModel):
     profile: Literal["auto", Profile] = "auto"
     models: str = "all"
     protocols: str = "all"
+    extras: str = "all"
     repeats: int = Field(0, ge=0, strict=True)  # 0 takes the profile's
     trials: int = Field(0, ge=0, strict=True)  # 0 takes the profile's
     settings: str = "none"
@@ -94,7 +95,7 @@ class Parameters(BaseModel):
             parse_columns(columns)
         return columns
 
-    @field_validator("models", "protocols", mode="before")
+    @field_validator("models", "protocols", "extras", mode="before")
     @classmethod
     def _names_have_commas(cls, names: Any) -> Any:
         """Python and a study file may give a list."""
@@ -130,6 +131,11 @@ class Parameters(BaseModel):
 
         if int(match[1] or 0) >= torch.cuda.device_count():
             raise ValueError(f"this machine has {torch.cuda.device_count()} CUDA devices; use 'cpu'")
+        try:  # a device is counted even where its driver or its chip is too old
+            torch.ones(1, device=device).sum().item()
+        except (RuntimeError, AssertionError) as error:
+            cause = str(error).strip().partition("\n")[0].rstrip(".")
+            raise ValueError(f"torch {torch.__version__} cannot use that GPU ({cause}); use 'cpu'") from None
         return device
 
     @field_validator("scheduler")
@@ -185,7 +191,8 @@ class Parameters(BaseModel):
 
     def budget(self, profile: Profile) -> Budget:
         usual = BUDGETS[profile]
-        return Budget(self.repeats or usual.repeats, self.trials or usual.trials, self.repeats or usual.side_repeats)
+        repeats = self.repeats or usual.repeats
+        return Budget(repeats, self.trials or usual.trials, min(repeats, usual.side_repeats))
 
     @property
     def torch_device(self) -> str:

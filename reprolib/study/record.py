@@ -127,6 +127,7 @@ class Record:
             "has": sorted(task.available()),
             "lacks": {name: sorted(task.lacks(name)) for name in study.protocols},
             "not_run": not_run,
+            "has_all_extras": study.extras.has_all,
             "margins": study.margins,
             "remarks": remarks,
         }

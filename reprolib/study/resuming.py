@@ -13,7 +13,7 @@ from reprolib.study.result_files import FORMAT, holds_a_run
 # These say where a run goes, or which pieces of the experiment it asks for. The data is compared by its digest.
 FREE = {
     *("data", "device", "jobs", "scheduler", "results_dir", "save_models", "resume", "plan"),
-    *("models", "protocols", "settings", "repeats", "side_repeats", "trials"),
+    *("models", "protocols", "extras", "settings", "repeats", "side_repeats", "trials"),
 }
 
 

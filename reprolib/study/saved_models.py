@@ -21,6 +21,7 @@ from reprolib.study.fingerprint import fingerprint
 from reprolib.study.jobs import Choice
 from reprolib.study.result_files import holds_a_run, read_manifest
 from reprolib.study.task import Servable, Task
+from reprolib.study.threads import one_thread
 
 FORMAT = 2
 # Settings as files of format 1 name them, and as models do now.
@@ -71,7 +72,7 @@ def refit(
 
     # Two runs at once may learn weights that round differently, so each pair of files gets its place in one step.
     if not (entry := read_entry(folder / name)):
-        with blamed(kind):
+        with blamed(kind), one_thread():
             model, _ = until_sound(trained, seed, servable.training, check)
             tree, weights = pack(whole_state(servable, model, choice.picks))
         head |= {"reprolib": version("reprolib"), "sha256": hashlib.sha256(weights).hexdigest(), "state": tree}

@@ -23,6 +23,8 @@ from reprolib.study.blocks import Run, block_of, figures_of
 from reprolib.study.claims import DATA
 from reprolib.study.engine import Engine, Subject
 from reprolib.study.estimator import Estimator, Split
+from reprolib.study.extras import Extras
+from reprolib.study.forecast import forecast
 from reprolib.study.intervals import mean_of_blocks
 from reprolib.study.jobs import Choice, Measure
 from reprolib.study.lineup import Lineup
@@ -56,6 +58,7 @@ class Study:
         names = [name_of_model(model) if model in classes else model for model in models]
         self.parameters = given = paper.task.parameters_class.checked(parameters | {"models": names})
         self.lineup, asked = Lineup(paper, given.models, given.settings, classes), self._asked_protocols()
+        self.extras = Extras(paper.claims, given.extras)
         self.plan = None if given.plan == "none" else Plan.read(user_path(given.plan))
         if self.plan:
             self.plan.check_seed(given.seed)
@@ -71,6 +74,8 @@ class Study:
         models = [file for name in self._to_save(self.lineup.selected()) for file in model_files(name)]
         result_files.check_folder(self.folder, [*(f"{name}.csv" for name in paper.tables), *models])
         self.engine.ledger = stored_work(self.folder, self.record, trusts=given.resume == "trust")
+        if cost := forecast(self):
+            print(cost, file=terminal(), flush=True)
 
     @classmethod
     def from_notebook(cls, paper: Paper | str, namespace: Mapping[str, Any]) -> Self:
@@ -178,6 +183,7 @@ class Study:
             for name, listed in values.items()
             for value in listed
         }
+        points = {name: one for name, one in points.items() if self.extras.include(Run(protocol, recipe, model, name))}
         child = replace(subject.entry, inherits=model)
         subjects = [Subject(protocol, recipe, child.overridden(point), name) for name, point in points.items()]
         self.engine.test(subjects, Measure(evaluate) if evaluate else None, repeats)
@@ -263,7 +269,12 @@ class Study:
         return known if "all" in names else names
 
     def _test_all(self, protocol: str, recipe: str) -> None:
-        entries = [entry for entry in self.entries if recipe == "tuned" or entry.role in PUBLISHED_ROLES]
+        def runs(entry: Entry) -> bool:
+            if recipe == "tuned" and (entry.role != "ablation" or entry.name in self.lineup.named):
+                return True
+            return entry.role in PUBLISHED_ROLES and self.extras.include(Run(protocol, recipe, entry.name))
+
+        entries = list(filter(runs, self.entries))
         # A setting that was fixed by hand may lie outside what even our models can train with.
         guard = explained(f"With {self.parameters.settings}, the run failed") if self.lineup.fixed else nullcontext()
         with guard:

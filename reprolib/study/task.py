@@ -208,6 +208,11 @@ class Task(ABC, Generic[Content]):
         return re.sub(r"\w+", lambda word: self.words.get(word[0], word[0]), label)
 
     @property
+    def size(self) -> float:
+        """The number of rows that the cost of training follows."""
+        return max(self.counts(self.used).values())
+
+    @property
     def is_capped(self) -> bool:
         return self.used is not self.dataset.content
 

@@ -13,7 +13,7 @@ from reprolib.tasks.adoptions import parameters
 def judged(run_notebook, monkeypatch):
     """The claims that the notebook can test under each protocol, with next to no training."""
     monkeypatch.setitem(parameters.LIMITS, "standard", parameters.Limits(None, 1))
-    monkeypatch.setattr("reprolib.papers.health.paper.PUBLISHED_EPOCHS", 1)
+    monkeypatch.setattr("reprolib.papers.health.paper.PUBLISHED_EPOCHS", dict.fromkeys(["quick", "standard"], 1))
 
     def run(data):
         study, _ = run_notebook("health", data=str(data), results_dir="out", repeats=2, trials=1)

@@ -11,7 +11,6 @@ from reprolib.errors import InputError
 from reprolib.tasks.links import datasets, demo
 from reprolib.tasks.links.parameters import LinkParameters
 
-
 DATA = bytes(range(256)) * 4096
 
 

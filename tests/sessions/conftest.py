@@ -16,7 +16,7 @@ def listening(tmp_path_factory):
     data = read_plays(folder)
     history = histories(data.plays)
     *_, sessions = preprocess(history, Rules()).values()
-    return catalogue_of(data), paper_split(history, sessions, len(data.items), None, 0).test
+    return catalogue_of(data), paper_split(history, sessions, len(data.items), (None, None), 0).test
 
 
 @pytest.fixture

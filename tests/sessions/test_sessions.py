@@ -88,7 +88,7 @@ def ten_sessions_each():
 
 
 def test_paper_splits_each_listener_7_1_2_and_asks_for_the_last_track():
-    validation, test = paper_split(*ten_sessions_each(), 60, None, 0)
+    validation, test = paper_split(*ten_sessions_each(), 60, (None, None), 0)
     assert (validation.targets.tolist(), test.targets.tolist()) == ([23, 53], [26, 29, 56, 59])
     assert test.prefixes.tracks.tolist() == [[25, 24], [28, 27], [55, 54], [58, 57]]
     for stage, end in ((validation, 21), (test, 24)):
@@ -98,18 +98,20 @@ def test_paper_splits_each_listener_7_1_2_and_asks_for_the_last_track():
 
 def test_strict_cuts_everyone_at_once_and_asks_for_every_later_track():
     (moments,) = cuts_in_time(ten_sessions_each()[1])
-    validation, test = strict_split(*ten_sessions_each(), 60, None, 0, moments)
+    validation, test = strict_split(*ten_sessions_each(), 60, (None, None), 0, moments)
     assert validation.targets.tolist() == [43, 44, 46, 47] and test.targets.tolist()[:2] == [49, 50]
     assert test.prefixes.tracks[:2].tolist() == [[48, -1], [49, 48]]
     assert test.training.history.track.tolist() == list(range(48))
-    sample = strict_split(*ten_sessions_each(), 60, 3, 0, moments).test
+    sample = strict_split(*ten_sessions_each(), 60, (3, 3), 0, moments).test
     assert len(sample.targets) == 4 and len(set(sample.targets // 3)) == 2 and sample.n_sessions == 4
 
 
 def test_many_sessions_give_five_windows_that_follow_each_other():
     history = history_of([(0, play, 1 if play % 2 else 9000) for play in range(4_000)])
     sessions = final(history, Rules(min_length=2))
-    tested = [strict_split(history, sessions, 4_000, None, 0, cut).test.targets for cut in cuts_in_time(sessions)]
+    tested = [
+        strict_split(history, sessions, 4_000, (None, None), 0, cut).test.targets for cut in cuts_in_time(sessions)
+    ]
     assert len(tested) == 5 and np.concatenate(tested[::-1]).tolist() == list(range(3_201, 4_000, 2))
 
 
@@ -117,7 +119,7 @@ def test_many_sessions_give_five_windows_that_follow_each_other():
 def test_under_strict_all_that_is_learned_precedes_all_that_is_asked(rows):
     history = history_of([(user, play, gap) for play, (user, _, gap) in enumerate([(0, 0, 1), (0, 0, 1), *rows])])
     sessions = final(history, Rules(10, 2, 200))
-    validation, test = strict_split(history, sessions, len(history.track), None, 0, cuts_in_time(sessions)[-1])
+    validation, test = strict_split(history, sessions, len(history.track), (None, None), 0, cuts_in_time(sessions)[-1])
     for stage in (validation, test):  # a track's number is its place in time
         learned = np.concatenate([stage.training.sessions.track, stage.training.history.track])
         assert (stage.prefixes.tracks[stage.prefixes.tracks >= 0] > learned.max(initial=-1)).all()
@@ -127,6 +129,6 @@ def test_under_strict_all_that_is_learned_precedes_all_that_is_asked(rows):
 @pytest.mark.parametrize("count", range(3, 13))
 def test_three_sessions_are_enough_for_all_three_parts(count):
     history = history_of([(0, play, 1 if play % 2 else 9000) for play in range(2 * count)])
-    validation, test = paper_split(history, final(history, Rules(min_length=2)), 2 * count, None, 0)
+    validation, test = paper_split(history, final(history, Rules(min_length=2)), 2 * count, (None, None), 0)
     sizes = len(validation.training.sessions), len(validation.targets), len(test.targets)
     assert min(sizes) > 0 and sum(sizes) == count

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import dask.config
 import pandas as pd
+import psutil
 import pytest
 from distributed import Client, LocalCluster
 
@@ -117,3 +118,18 @@ def test_a_scheduler_that_is_not_there(monkeypatch):
     with socket.socket() as unused, pytest.raises(InputError, match="No Dask scheduler answers"):
         unused.bind(("127.0.0.1", 0))
         in_parallel({0: partial(cached, 1, time.time)}, Workers(scheduler=f"127.0.0.1:{unused.getsockname()[1]}"), "")
+
+
+def test_a_worker_that_grows_is_not_replaced():
+    def grow(_):
+        if len(hoard := vars(os).setdefault("hoard", [])) == 1:  # joblib measures from the end of the first task
+            hoard.append(b"x" * 400_000_000)
+            time.sleep(1.1)  # and looks once a second
+        hoard.append(None)
+        time.sleep(0.3)
+        return pd.DataFrame({"pid": [os.getpid()]})
+
+    for stage in range(2):
+        done = in_parallel({n: partial(cached, [stage, n], partial(grow, n)) for n in range(6)}, Workers(2), "")
+        pids = {one.table["pid"].item() for one in done.values()}
+        assert len(pids) <= 2 and all(map(psutil.pid_exists, pids))

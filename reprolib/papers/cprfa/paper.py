@@ -30,7 +30,7 @@ def recipe(entry: Entry, task: LinksTask) -> Recipe:
         for points in (GRID, CAUTIOUS)
     )
     epochs, grid_epochs = LIMITS[task.profile].values()
-    return Recipe({"epochs": epochs, "threshold": 0.0}, grid, grid_epochs, fallback, starts_tuning=True)
+    return Recipe({"epochs": epochs, "threshold": 0.0}, grid, grid_epochs, fallback)
 
 
 CPRFA, IMAGES_ALONE = Entry("cprfa", Cprfa, "paper"), {"text": False, "quality": False}
@@ -68,4 +68,5 @@ PAPER = Paper(
     experiments=(experiments.convergence, experiments.thinning),
     tables={"examples": experiments.examples, "attention": experiments.attention},
     gather=claims.gather,
+    seconds_per_row=0.04,
 )

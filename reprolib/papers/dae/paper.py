@@ -9,7 +9,7 @@ from reprolib.tasks.ratings.task import ANY_SIDE, REPEATS, RatingsTask
 
 
 def recipe(entry: Entry, task: RatingsTask) -> Recipe:
-    """One fixed setting, for all of the paper's iterations."""
+    """One fixed setting, for all the iterations that the profile allows."""
     return Recipe({"iterations": task.epochs if entry.model.has_epochs() else 1})
 
 
@@ -43,4 +43,5 @@ PAPER = Paper(
     recipe=recipe,
     experiments=(experiments.sweep_unrated, experiments.sweep_noise),
     gather=claims.gather,
+    seconds_per_row=0.001,
 )

@@ -30,7 +30,8 @@ def sweeps(study: Study) -> None:
 def literal_reading(study: Study) -> None:
     """Tuned `health` with the last outcome as §4.1 is written."""
     task = study.task
-    if (subject := study.tested("health")) and "paper" in task.with_outcomes and task.used.is_timed:
+    is_possible = "paper" in task.with_outcomes and task.used.is_timed
+    if (subject := study.tested("health")) and is_possible and study.extras.has_all:
         rows = task.used, task.truth, task.max_users, task.seed
         fits = study.engine.fits(
             [subject], Measure(evaluate_success), problem=lambda one: partial(_literal, *rows, one)

@@ -7,7 +7,7 @@ from reprolib.tasks.adoptions import baselines, ctr
 from reprolib.tasks.adoptions.recommended import Recommended
 from reprolib.tasks.adoptions.task import ANY_HISTORY, AdoptionsTask
 
-PUBLISHED_EPOCHS = 10
+PUBLISHED_EPOCHS = {"quick": 3, "standard": 10, "full": 10}
 NETWORKS = dict(zip(claims.BASELINES, (ctr.Wdl, ctr.DeepFm, ctr.Nfm, ctr.Dcn, ctr.FiBiNet), strict=True))
 
 PAST = {ANY_HISTORY}
@@ -35,8 +35,10 @@ PAPER = Paper(
         Entry("recommended", Recommended, "recommended"),
     ),
     claims=claims.CLAIMS,
-    recipe=lambda entry, task: Recipe({"epochs": PUBLISHED_EPOCHS, "threshold": 0.0}),
+    recipe=lambda entry, task: Recipe({"epochs": PUBLISHED_EPOCHS[task.profile], "threshold": 0.0}),
+    limits={profile: {"published_epochs": epochs} for profile, epochs in PUBLISHED_EPOCHS.items()},
     experiments=(experiments.sweeps, experiments.literal_reading, simulations.other_communities, simulations.trials),
     tables={"calibration": experiments.calibration},
     gather=claims.gather,
+    seconds_per_row=0.02,
 )

@@ -36,12 +36,15 @@ def sweeps(study: Study) -> None:
         by_window = {f"window={width}": {"window": width, "dimensions": SWEEP_DIMENSIONS} for width in windows}
         # The largest size is left out of the choice, because the best is compared with it.
         candidates = {name: by_size[name] for name in (f"dimensions={size}" for size in NAMED_DIMENSIONS[:-1])}
-        repeats, fits = engine.repeats(subject), []
-        for one, tried in zip(repeats, _on_validation(study, repeats, candidates), strict=True):
-            best = candidates[max(tried, key=tried.__getitem__)]
-            for setting, point in (by_size | {BEST_SIZE: best} | by_window).items():
+        repeats, fits, best = engine.repeats(subject), [], {}
+        if study.extras.include(subject.run._replace(setting=BEST_SIZE)):
+            for one, tried in zip(repeats, _on_validation(study, repeats, candidates), strict=True):
+                best[one.repeat] = {BEST_SIZE: candidates[max(tried, key=tried.__getitem__)]}
+        for one in repeats:
+            for setting, point in (by_size | best.get(one.repeat, {}) | by_window).items():
                 decides = point["window"] in NAMED_WINDOWS and point["dimensions"] in NAMED_DIMENSIONS
-                if decides or one.repeat < side_repeats:
+                is_wanted = study.extras.include(subject.run._replace(setting=setting))
+                if is_wanted and (decides or one.repeat < side_repeats):
                     fits.append(_fit(study, one, point).labelled(setting))
         engine.measure(fits, "sweeps")
 

@@ -38,5 +38,6 @@ PAPER = Paper(
     experiments=(experiments.sweeps,),
     tables={"preprocessing": experiments.preprocessing, "convergence": experiments.convergence},
     gather=claims.gather,
+    seconds_per_row=0.003,
     value_format="{:,g}",
 )

@@ -156,6 +156,10 @@ class AdoptionsTask(Task[AdoptionSet]):
         return {OUTCOMES} if protocol in self.protocols and protocol not in self.with_outcomes else set()
 
     @property
+    def size(self) -> float:
+        return np.mean([self.stages(name)["test"].training.examples.adopted.size for name in self.protocols]).item()
+
+    @property
     def is_capped(self) -> bool:
         most = len(self.used.adoptions) if "strict" in self.protocols else len(self.used.users)
         return self.used.assigned is None and most > (self.max_users or np.inf)

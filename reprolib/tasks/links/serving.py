@@ -20,7 +20,6 @@ from reprolib.models.recommender import (
     unrated,
 )
 from reprolib.models.state import State
-from reprolib.nn import encoders
 from reprolib.storage import user_path
 from reprolib.tasks.links.baskets import Baskets
 from reprolib.tasks.links.evaluation import score_catalogue
@@ -93,6 +92,8 @@ class LinkRecommender(Recommender):
         return Scored(np.mean(scores, axis=0)[:size], seen, untested, [row for row in basket if row < size])
 
     def _with_product(self, features: dict[str, str]) -> Products:
+        from reprolib.nn import encoders  # a known product does not wait for transformers
+
         known, state = self._products, self._state
         tags = pd.Series(known.items["tags"].str.split("\t").explode().unique())
         columns = [name for name in features if tags.str.startswith(f"{name} ").any()]

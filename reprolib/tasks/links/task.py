@@ -1,5 +1,6 @@
 """The links task, as the engine sees it."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
@@ -19,7 +20,6 @@ from reprolib.study.jobs import Measure, Problem, Validate
 from reprolib.study.task import Headline, Servable, Task
 from reprolib.tasks.links import datasets, evaluation
 from reprolib.tasks.links.baskets import Baskets
-from reprolib.tasks.links.encoding import encode
 from reprolib.tasks.links.graph import Graph
 from reprolib.tasks.links.model import LinkModel
 from reprolib.tasks.links.parameters import LIMITS, MAX_ORDER_LINES, SERVED_PRODUCTS, LinkParameters
@@ -69,7 +69,11 @@ class LinksTask(Task[Catalogue]):
 
     @cached_property
     def products(self) -> Products:
-        return encode(self.used, self.parameters, self.caps)
+        return self._encoded(self.used)
+
+    @property
+    def size(self) -> float:
+        return min(self.caps.links or math.inf, super().size) if self.used.has_orders else len(self.used.links)
 
     def split(self, protocol: str, repeat: int = 0) -> Split:
         if (key := (protocol, repeat)) in self._splits:
@@ -114,6 +118,7 @@ class LinksTask(Task[Catalogue]):
         return checked_scores(model, "score", scores, rows.shape, "one score for each pair")
 
     def servable(self, protocol: str, stage: Stage | None = None) -> Servable:
+
         catalogue, products = (self.used, self.products) if stage else self._served
         graph = stage.training if stage else self._served_graph
         state = {
@@ -209,7 +214,7 @@ class LinksTask(Task[Catalogue]):
             catalogue = datasets.dense_subset(
                 whole, None, limit and max(limit, self.parameters.max_products), self.seed
             )
-        return catalogue, self.products if catalogue is self.used else encode(catalogue, self.parameters, self.caps)
+        return catalogue, self.products if catalogue is self.used else self._encoded(catalogue)
 
     @cached_property
     def _used_graph(self) -> Graph:
@@ -235,6 +240,11 @@ class LinksTask(Task[Catalogue]):
                 for kind, names in (("", ids), ("_title", titles))
             }
         )
+
+    def _encoded(self, catalogue: Catalogue) -> Products:
+        from reprolib.tasks.links.encoding import encode  # serving does not wait for transformers
+
+        return encode(catalogue, self.parameters, self.caps)
 
 
 def _on_training_links(model: LinkModel, graph: Graph) -> float:

@@ -1,12 +1,23 @@
 """The task's own parameters, and what each profile caps."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 
 from pydantic import Field
 
 from reprolib.study.parameters import Parameters, Profile
 
-MAX_RATINGS: dict[Profile, int | None] = {"quick": 100_000, "standard": 1_500_000, "full": None}
+
+class Limits(NamedTuple):
+    ratings: int | None
+    items: int | None  # the most rated. Most models' cost follows the items, however few their ratings.
+    iterations: int
+
+
+LIMITS: dict[Profile, Limits] = {
+    "quick": Limits(100_000, 2_000, 20),
+    "standard": Limits(1_500_000, None, 50),
+    "full": Limits(None, None, 50),
+}
 
 
 class RatingParameters(Parameters):

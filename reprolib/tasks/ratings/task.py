@@ -19,7 +19,7 @@ from reprolib.study.task import Headline, Servable, Task
 from reprolib.tasks.ratings import datasets, evaluation, splits
 from reprolib.tasks.ratings.data import Ratings
 from reprolib.tasks.ratings.model import RatingModel
-from reprolib.tasks.ratings.parameters import MAX_RATINGS, RatingParameters
+from reprolib.tasks.ratings.parameters import LIMITS, Limits, RatingParameters
 from reprolib.tasks.ratings.serving import RatingRecommender, stored
 from reprolib.tasks.ratings.side_features import Side, featured, side_features
 from reprolib.tasks.ratings.splits import Split, Stage
@@ -43,14 +43,12 @@ class RatingsTask(Task[RatingSet]):
     served_goal = "ranking"
     split_parameters = ("relevant_from",)
     check_every = 5
-    epochs = evaluation.ITERATIONS[-1]
 
     def __init__(self, parameters: RatingParameters) -> None:
         super().__init__(parameters)
-        whole, self.limits = self.dataset.content, {"ratings": parameters.max_ratings or MAX_RATINGS[self.profile]}
-        sizes = np.bincount(whole.ratings["user"]).clip(LEAST_PER_USER)
-        kept = whole_users(sizes, self.limits["ratings"], self.seed)
-        self.used = whole if kept.all() else whole.of_rows(kept[whole.ratings["user"]])
+        whole, caps = self.dataset.content, LIMITS[self.profile]
+        caps = caps._replace(ratings=parameters.max_ratings, items=None) if parameters.max_ratings else caps
+        self.used, self.epochs, self.limits = _sample(whole, caps, self.seed), caps.iterations, caps._asdict()
         lowest, highest = (1, 1) if whole.is_implicit else whole.ratings["rating"].agg(["min", "max"])
         self.lowest, self.highest, given = lowest, highest, parameters.relevant_from
         self.relevant_from = lowest + 0.75 * (highest - lowest) if given == "auto" else given  # 4 of 1 to 5
@@ -208,3 +206,11 @@ class RatingsTask(Task[RatingSet]):
     def _rows(self, ratings: Ratings) -> pd.DataFrame:
         values = {"rating": ratings.rating} if ratings.log is None else {"times": ratings.occasions}
         return self.with_ids(ratings.user, ratings.item, **values)
+
+
+def _sample(whole: RatingSet, caps: Limits, seed: int) -> RatingSet:
+    """Random users with all their ratings, and of those the ratings of the most rated items."""
+    user, item = (whole.ratings[name].to_numpy() for name in ("user", "item"))
+    kept = whole_users(np.bincount(user).clip(LEAST_PER_USER), caps.ratings, seed)[user]
+    kept &= np.isin(item, np.argsort(-np.bincount(item[kept]), kind="stable")[: caps.items])
+    return whole if kept.all() else whole.of_rows(kept)

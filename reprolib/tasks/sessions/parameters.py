@@ -12,13 +12,14 @@ PAPER = Rules()
 
 class Limits(NamedTuple):
     plays: int | None
-    targets: int | None  # of each validation and test set
+    validation_targets: int  # which every trial ranks
+    targets: int
 
 
 LIMITS: dict[Profile, Limits] = {
-    "quick": Limits(120_000, 2_000),
-    "standard": Limits(1_000_000, 20_000),
-    "full": Limits(None, None),
+    "quick": Limits(120_000, 1_000, 2_000),
+    "standard": Limits(1_000_000, 5_000, 20_000),
+    "full": Limits(None, 10_000, 100_000),
 }
 
 

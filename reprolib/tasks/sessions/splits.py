@@ -16,6 +16,7 @@ TRAINING, VALIDATION, TEST = range(3)
 CUTS = (0.7, 0.8)
 TEST_SHARE, VALIDATION_SHARE = 0.2, 0.1
 MIN_SESSIONS_OF_WINDOW = 50  # with fewer, there are fewer and longer windows
+Limits = tuple[int | None, int | None]  # on the targets of validation, and of the test
 
 
 class Stage(NamedTuple):
@@ -49,13 +50,13 @@ def in_random_order(sessions: Sessions, seed: int) -> Sessions:
     return replace(sessions, time=sessions.time + 2.0**28 * offsets)
 
 
-def paper_split(history: Sessions, sessions: Sessions, n_tracks: int, limit: int | None, seed: int) -> Split:
+def paper_split(history: Sessions, sessions: Sessions, n_tracks: int, limits: Limits, seed: int) -> Split:
     """Each listener's sessions 7:1:2 in time order. The last track is the target."""
     part, is_last = np.searchsorted(CUTS, share_before(sessions), "right"), np.append(sessions.opens[1:], True)
     # Rounding would leave a listener who has 3, 4 or 8 sessions without one for validation.
     part[:-1][(np.diff(part) == TEST - TRAINING) & (np.diff(sessions.user[sessions.starts]) == 0)] = VALIDATION
     stages = []
-    for held_out in (VALIDATION, TEST):
+    for held_out, limit in zip((VALIDATION, TEST), limits, strict=True):
         later = sessions.where(part >= held_out)
         cut = np.full(history.user.max() + 1, np.inf)
         np.minimum.at(cut, later.user, later.time)
@@ -82,11 +83,11 @@ def cuts_in_time(sessions: Sessions) -> list[tuple[float, float, float]]:
 
 
 def strict_split(
-    history: Sessions, sessions: Sessions, n_tracks: int, limit: int | None, seed: int, moments: Sequence[float]
+    history: Sessions, sessions: Sessions, n_tracks: int, limits: Limits, seed: int, moments: Sequence[float]
 ) -> Split:
     """The same cuts in time for everyone. Every track but the first is a target. A session across a cut is left out."""
     start, end, stages = sessions.time[sessions.starts], sessions.time[sessions.ends], []
-    for cut, until in pairwise(moments):
+    for (cut, until), limit in zip(pairwise(moments), limits, strict=True):
         training = Training(sessions.where(end < cut), history.of_plays(history.time < cut), n_tracks)
         held_out, every_play = (cut <= start) & (end < until), np.ones(len(sessions.track), bool)
         stages.append(_stage(training, sessions, held_out, every_play, limit, seed))

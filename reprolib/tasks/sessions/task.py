@@ -42,7 +42,7 @@ class SessionsTask(Task[PlaySet]):
     def __init__(self, parameters: SessionParameters) -> None:
         super().__init__(parameters)
         whole, caps, self.rules, self.device = self.dataset.content, LIMITS[self.profile], parameters.rules, "cpu"
-        self.limits = {"plays": parameters.max_plays or caps.plays, "targets": caps.targets}
+        self.limits = caps._replace(plays=parameters.max_plays or caps.plays)._asdict()
         # The counts describe all that was read, even where the models get part of it.
         self.steps = preprocess(histories(whole.plays), self.rules)
         self.sessions = list(self.steps.values())[-1]
@@ -63,7 +63,7 @@ class SessionsTask(Task[PlaySet]):
         """The paper fixes its split, so its repeats differ in their targets alone, unless the data has no order."""
         if (key := (protocol, repeat)) not in self._splits:
             data, seed = (self._history, self._kept), self.split_seed(repeat)
-            sizes = len(self.used.items), self.limits["targets"], seed
+            sizes = len(self.used.items), (self.limits["validation_targets"], self.limits["targets"]), seed
             if protocol == "strict":
                 self._splits[key] = splits.strict_split(*data, *sizes, self._cuts[repeat % len(self._cuts)])
             elif self.used.is_anonymous and not self.used.is_timed:
@@ -169,7 +169,7 @@ class SessionsTask(Task[PlaySet]):
             "validation sessions": validation.n_sessions,
             "test sessions": test.n_sessions,
             "test targets": len(test.targets),
-            "targets at most, in random whole sessions": self.limits["targets"] or "all",
+            "targets at most, in random whole sessions": self.limits["targets"],
             "their listeners": len(np.unique(test.prefixes.user)),
             "candidate tracks": np.count_nonzero(test.training.counts),
             "targets that training never saw": np.mean(test.training.counts[test.targets] == 0),
