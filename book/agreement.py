@@ -23,7 +23,7 @@ def disagreements(rerun: Results, published: Results) -> Iterator[str]:
         if gap is None:
             yield f"{name} has no {row.metric}."
             continue
-        low, high = gap.interval(0.05 / len(rows))
+        low, high = gap._replace(unit_error=0.0).interval(0.05 / len(rows))  # both have the same test units
         if low > TOLERANCE or high < -TOLERANCE:
             yield f"The {row.metric} of {name} has moved by {gap.mean:+.4f} from {row.mean:.4f}."
 

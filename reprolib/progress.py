@@ -9,11 +9,15 @@ from typing import Any, TextIO
 from tqdm import tqdm
 
 
-@cache
 def terminal() -> TextIO:
     # ipykernel redirects descriptor 2 into the cell and keeps the original under this name.
     original = getattr(sys.stderr, "_original_stdstream_copy", None)
-    return sys.stderr if original is None else os.fdopen(os.dup(original), "w")
+    return sys.stderr if original is None else _opened(original)
+
+
+@cache
+def _opened(descriptor: int) -> TextIO:
+    return os.fdopen(os.dup(descriptor), "w")
 
 
 def progress(items: Iterable[Any] | None, description: str, **options: Any) -> tqdm:

@@ -46,6 +46,7 @@ def publish(chapter, table):
         "trials": 2,
         "repeats": 2,
         "models": MODELS[chapter],
+        "extras": "none" if chapter == "health" else "all",
     }
     Path("study.yml").write_text(yaml.dump([{"chapter": chapter, "name": "shop", "parameters": given}]))
     study = Study(chapter, **given, results_dir=f"results/{chapter}/shop")

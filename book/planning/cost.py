@@ -1,6 +1,6 @@
 """Estimate the plan's CPU hours from one measured repeat of each of its runs, on a sample and with seed 0.
 
-Run with REPROLIB_DATA set as: python book/planning/cost.py [CHAPTER/NAME...]    (it replaces those rows of cost.csv)
+Run with REPROLIB_DATA set as: python book/planning/cost.py [CHAPTER/NAME...]    (it replaces those rows)
 
 The repeat is whole: every model, search, extra and test. Its seconds are then scaled to the planned data by timing its
 dearest model on both sizes. No figure of it is kept.
@@ -18,17 +18,17 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from filelock import FileLock
 
 from reprolib import Study
-from reprolib.data.csv_output import csv_bytes
-from reprolib.storage import cache_dir
+from reprolib.papers.health.simulations import ALL_USERS
 from reprolib.study.engine import Subject
 from reprolib.study.plan import Listed, Plan
-from reprolib.study.result_files import read_csv
 from reprolib.study.threads import one_thread
 
-PLAN, TABLE = Path(__file__).parents[1] / "plan.yml", Path(__file__).with_name("cost.csv")
+sys.path.append(str(Path(__file__).parents[2] / "benchmarks"))
+from tables import replace_rows
+
+PLAN = Path(__file__).parents[1] / "plan.yml"
 # A run that is not named here is measured whole.
 SAMPLES: dict[str, dict[str, int]] = {
     "health/nootroflix": {"max_users": 2_000},
@@ -60,11 +60,11 @@ def measured(run: Listed) -> Iterator[dict[str, Any]]:
     if hasattr(type(sample.task), "products"):
         planned.task.products = _like(sample.task.products, planned.task.used.items)
     for protocol in sample.protocols:
-        once, repeated = Counter(), 0.0
+        once, repeated = Counter(), Counter()  # by model; and by whether the work is on the sample
         works = {work.key: (name.label, work) for name, work in sample.engine.ledger.used.items()}
         for label, work in (pair for pair in works.values() if pair[0].protocol == protocol):
             once[label.model] += work.seconds
-            repeated += work.seconds * planned.task.repeats(protocol, label.recipe)
+            repeated[ALL_USERS not in label.setting] += work.seconds * planned.task.repeats(protocol, label.recipe)
         dearest = max((name for name in once if name in sample.lineup.roles and name != "recommended"), key=once.get)
         subject = Subject(sample.task.tuning_protocol(protocol), "tuned", sample.entry(dearest))
         settings = sample.engine.choice(subject).settings
@@ -75,7 +75,7 @@ def measured(run: Listed) -> Iterator[dict[str, Any]]:
             "repeats": planned.task.repeats(protocol, "tuned"),
             "seconds on the sample": round(once.total()),
             "scale": round(scale, 2),
-            "CPU hours": round(repeated * scale / 3600, 2),
+            "CPU hours": round((repeated[True] * scale + repeated[False]) / 3600, 2),
         }
 
 
@@ -99,13 +99,7 @@ def _seconds(study: Study, subject: Subject, settings: dict[str, Any]) -> float:
 def main(*names: str) -> None:
     runs = {run.names[1]: run for run in Plan.read(PLAN).runs}
     for name in names or runs:
-        rows = pd.DataFrame(measured(runs[name]))
-        with FileLock(cache_dir() / "cost.lock"):  # so that two runs can be measured at once
-            table = pd.concat([read_csv(TABLE).query("run != @name"), rows]) if TABLE.exists() else rows
-            TABLE.write_bytes(
-                csv_bytes(table.sort_values("run", key=lambda ours: ours.map(list(runs).index), kind="stable"))
-            )
-        print(rows.to_string(index=False), flush=True)
+        replace_rows("benchmarks/plan_cost.csv", pd.DataFrame(measured(runs[name])), ["run", "protocol"])
 
 
 if __name__ == "__main__":

@@ -60,11 +60,18 @@ def noises(run: Listed, claim: Claim, under: tuple[str, str]) -> Iterator[Noise]
     pilot = read_csv(file).set_index(["protocol", "recipe", "claim", "comparison"]) if file.exists() else pd.DataFrame()
     for comparison in claim.comparisons:
         if published and (noise := _published_noise(published, claim, comparison, under)):
-            yield noise
+            wider = _widening(published, run)
+            yield noise._replace(of_repeat=wider * noise.of_repeat, of_units=wider * noise.of_units)
         elif (label := (*under, claim.id, comparison.name)) in pilot.index:
             row = pilot.loc[label]
             of_repeat = row["repeat_error"] * math.sqrt(row["repeat_freedom"] + 1)
             yield Noise(comparison, row["margin"], of_repeat, row["unit_error"], row["unit_freedom"])
+
+
+def _widening(published: Results, run: Listed) -> float:
+    """Errors grow by the root of the cut, where the plan takes fewer links than the published run did."""
+    links = published.manifest["data"]["used"].get("links", 1)
+    return math.sqrt(links / min(links, run.parameters.get("max_links", links)))
 
 
 def _published_noise(results: Results, claim: Claim, comparison: Comparison, under: tuple[str, str]) -> Noise | None:

@@ -2,8 +2,10 @@
 
 import io
 import math
+import os
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property, lru_cache, partial
@@ -137,5 +139,14 @@ def _on_cores(calls: Sequence[Callable[[], Any]], jobs: int) -> Iterator[Any]:
 
 
 def _keep_worker() -> None:
-    """joblib takes a worker that grows by 300 MB for a leak, and its successor would import torch anew."""
-    process_executor._MAX_MEMORY_LEAK_SIZE = math.inf  # it has no option for this, so a test watches the name
+    """A worker lives as long as its run, since a successor would import torch anew, and no longer."""
+    # joblib takes growth by 300 MB for a leak. It has no option for that, so a test watches this name.
+    process_executor._MAX_MEMORY_LEAK_SIZE = math.inf
+    parent = os.getppid()
+
+    def end_with_parent() -> None:
+        while os.getppid() == parent:
+            time.sleep(1)
+        os._exit(1)
+
+    threading.Thread(target=end_with_parent, daemon=True).start()

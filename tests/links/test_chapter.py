@@ -66,7 +66,7 @@ def test_result_files_follow_the_contract(results, study):
     assert (manifest["format"], manifest["evidence"], manifest["data"]["read"]["links"]) == (2, "own", 1600)
     assert manifest["data"]["used"]["links"] <= 700 and str(study.parent) not in text
     trials = {row["model"]: row["trials"] for row in manifest["models"] if row["protocol"] == "strict"}
-    assert {trials[name] for name in ("cprfa", "wnn", "bilstm", "lmt-image", "tfidf", "recommended")} == {3}
+    assert {trials[name] for name in ("cprfa", "wnn", "bilstm", "lmt-image", "tfidf", "recommended")} == {2}
     overall = read_csv(results / "claims.csv").query("comparison == 'all' and recipe == 'as-published'")
     assert overall["claim"].tolist() == [f"C{number}" for number in range(1, 9)]
     assert overall.query("verdict == 'untestable'")["claim"].tolist() == ["C6", "C7"]

@@ -195,7 +195,7 @@ class LearnedBilstm(NeuralScorer):
         return suggest_training(trial, 1e-3, 3e-2) | {
             "init_std": trial.suggest_float("init_std", 0.005, 0.15, log=True),
             # A CPU takes half as long again over an LSTM whose size is no multiple of 8.
-            "units": 8 * round(trial.suggest_int("units", 16, 64, log=True) / 8),
+            "units": trial.suggest_int("units", 16, 56, step=8),
         }
 
     def build(self, sizes: dict[str, int], n_theta: int) -> PairNetwork:

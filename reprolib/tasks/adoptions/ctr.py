@@ -1,6 +1,6 @@
 """The usual networks for click-through rates: Wide & Deep, DeepFM, NFM, DCN, FiBiNET and DIN."""
 
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import torch
 from torch import Tensor, nn
@@ -87,7 +87,8 @@ class FiBiNETNetwork(FieldNetwork):
         fields = self.fields(codes, history)
         products = self.plain(fields).flatten(1), self.reweighted(self.senet(fields)).flatten(1)
         # The first layer reads the two halves in turn, since joining them would take a fifth of a step.
-        first, (of_plain, of_reweighted) = self.deep[0], self.deep.get_parameter("0.weight").chunk(2, 1)
+        first: Any = self.deep[0]
+        of_plain, of_reweighted = first.weight.chunk(2, 1)
         units = torch.addmm(nn.functional.linear(products[0], of_plain, first.bias), products[1], of_reweighted.T)
         return self.wide(codes) + self.deep[1:](units)
 
