@@ -57,7 +57,7 @@ bench: install .venv/peers/.installed .venv/released
 
 .venv/peers/.installed: benchmarks/against/peers.txt constraints.txt
 	$(PYTHON) -m venv .venv/peers
-	.venv/peers/bin/python -m pip install --quiet -c constraints.txt -r $<
+	.venv/peers/bin/python -m pip install --quiet $$(grep ^torch constraints.txt) -r $<
 	touch $@
 
 book: install

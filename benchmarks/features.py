@@ -32,7 +32,7 @@ INPUTS: dict[str, tuple[str, Any]] = {
     "ml-100k": ("dae", {"data": "ml-100k.zip"}),
     "nootroflix": ("health", {"data": "nootroflix.zip"}),
     "lastfm": ("word2vec", {"data": "./lastfm"}),
-    "clothing": ("cprfa", {"data": "./amazon", "category": "clothing"}),
+    "cell_phones": ("cprfa", {"data": "./amazon", "category": "cell_phones"}),
     "many items": ("dae", partial(shapes.many_items, 100_000)),
     "one heavy listener": ("word2vec", shapes.one_heavy_listener),
     "long baskets": ("cprfa", shapes.long_baskets),

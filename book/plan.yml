@@ -241,7 +241,7 @@ runs:
       strict, tuned: {diversity of health over health-no-attention: 0.041}
 - chapter: health
   name: oulad
-  parameters: {data: ./oulad, profile: standard, repeats: 5, trials: 8, max_users: 8000, extras: "H1,H2,H3,H4"}
+  parameters: {data: ./oulad, profile: standard, repeats: 5, trials: 8, max_users: 5000, extras: "H1,H2,H3,H4"}
   margins:
     H1:
       paper, as-published: {auc at size=64 over size=16: 0.0148, auc at size=64 over size=32: 0.0147, auc at size=64 over size=128: 0.0147}
@@ -347,7 +347,7 @@ runs:
         self-graded minus measured success: 0.0517}
 - chapter: health
   name: ml-1m
-  parameters: {data: ml-1m.zip, profile: standard, repeats: 3, trials: 8, max_users: 6500, extras: none}
+  parameters: {data: ml-1m.zip, profile: standard, repeats: 3, trials: 8, max_users: 3000, extras: none}
   margins:
     H1:
       paper, as-published: {auc at size=64 over size=16: 0.0126, auc at size=64 over size=32: 0.0127, auc at size=64 over size=128: 0.0125}
@@ -401,7 +401,7 @@ runs:
       strict, tuned: {diversity of health over health-no-attention: 0.0424}
 - chapter: health
   name: simulated
-  parameters: {data: simulated, profile: standard, repeats: 3, trials: 8, max_users: 6500, extras: H8}
+  parameters: {data: simulated, profile: standard, repeats: 3, trials: 8, max_users: 3000, extras: H8}
   margins:
     H3:
       paper, as-published: {auc of health over health-no-efficacy: 0.00599, recall of health-no-efficacy over health: 0.0134}
@@ -448,7 +448,7 @@ runs:
       strict, tuned: {diversity of health over health-no-attention: 0.0432}
 - chapter: cprfa
   name: music
-  parameters: {data: ./amazon, category: music, profile: standard, repeats: 5, trials: 8, max_links: 25000, extras: "C4,C8"}
+  parameters: {data: ./amazon, category: music, profile: standard, repeats: 5, trials: 8, extras: "C4,C8"}
   margins:
     C1:
       paper, as-published: {acc over wnn: 0.0104, acc over lmt: 0.0163, acc over monomer: 0.0183, acc over bilstm: 0.00963,
@@ -506,7 +506,7 @@ runs:
       paper, as-published: {30 more epochs gain under 0.005: 0.0, above chance after 30 epochs: 0.025}
 - chapter: cprfa
   name: cell_phones
-  parameters: {data: ./amazon, category: cell_phones, profile: standard, repeats: 5, trials: 8, max_links: 20000, extras: "C4,C8"}
+  parameters: {data: ./amazon, category: cell_phones, profile: standard, repeats: 5, trials: 8, max_links: 15000, extras: "C4,C8"}
   margins:
     C1:
       paper, as-published: {acc over wnn: 0.00601, acc over lmt: 0.00414, acc over monomer: 0.0116, acc over bilstm: 0.00928,

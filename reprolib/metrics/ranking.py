@@ -100,8 +100,10 @@ def ndcg(ranks: Ranks, k: int) -> np.ndarray:
 
 def _expected_gain(ranks: Ranks, gain_at_rank: np.ndarray) -> np.ndarray:
     gain_up_to = np.concatenate([[0], gain_at_rank.cumsum()])
-    start, end = (np.minimum(rank, len(gain_at_rank)) for rank in (ranks.above, ranks.above + ranks.tied))
-    return np.bincount(_query_numbers(ranks), weights=(gain_up_to[end] - gain_up_to[start]) / ranks.tied)
+    numbers, listed = _query_numbers(ranks), np.flatnonzero(ranks.above < len(gain_at_rank))
+    above, tied = ranks.above[listed], ranks.tied[listed]
+    gains = (gain_up_to[np.minimum(above + tied, len(gain_at_rank))] - gain_up_to[above]) / tied
+    return np.bincount(numbers[listed], gains, numbers.max(initial=-1) + 1).astype(float)
 
 
 def _query_numbers(ranks: Ranks) -> np.ndarray:

@@ -68,5 +68,5 @@ PAPER = Paper(
     experiments=(experiments.convergence, experiments.thinning),
     tables={"examples": experiments.examples, "attention": experiments.attention},
     gather=claims.gather,
-    seconds_per_row=0.04,
+    seconds_per_row=0.03,
 )

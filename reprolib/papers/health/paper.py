@@ -40,5 +40,5 @@ PAPER = Paper(
     experiments=(experiments.sweeps, experiments.literal_reading, simulations.other_communities, simulations.trials),
     tables={"calibration": experiments.calibration},
     gather=claims.gather,
-    seconds_per_row=0.02,
+    seconds_per_row=0.025,
 )
