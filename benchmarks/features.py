@@ -72,7 +72,8 @@ def as_options(given: dict[str, Any]) -> list[Any]:
 
 
 def demo(chapter: str) -> Iterator[Row]:
-    command = [BIN / "papermill", NOTEBOOKS / f"{chapter}.ipynb", "out.ipynb", *as_options({"data": "demo"})]
+    command = [BIN / "papermill", NOTEBOOKS / f"{chapter}.ipynb", "out.ipynb"]
+    os.environ["REPROLIB_AUTO_IS_DEMO"] = "1"
     yield {"work": "a chapter on demo data", "through": "papermill", "target, s": 60} | timed(*command)
 
 
@@ -97,7 +98,14 @@ def quick(name: str) -> Iterator[Row]:
 
 def refit(name: str) -> Iterator[Row]:
     study = Study(
-        "dae", **parameters(name), models="recommended", protocols="strict", repeats=1, trials=1, results_dir="out"
+        "dae",
+        **parameters(name),
+        models="recommended",
+        protocols="strict",
+        repeats=1,
+        trials=1,
+        max_ratings=10_000,
+        results_dir="out",
     )
     study.run()
     started = time.perf_counter()

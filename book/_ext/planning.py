@@ -1,4 +1,4 @@
-"""The method page's tables: how often the judge errs in simulation, and the plan's power."""
+"""The method page's tables: how often the judge errs in simulation, and the plan's power and cost."""
 
 from pathlib import Path
 
@@ -12,6 +12,10 @@ BOOK = Path(__file__).parents[1]
 
 def judge_errors() -> pd.DataFrame:
     return pd.read_csv(BOOK / "results/benchmarks/judge_errors.csv")
+
+
+def cpu_hours() -> float:
+    return pd.read_csv(BOOK / "results/benchmarks/plan_cost.csv")["CPU hours"].sum()
 
 
 def error_table(errors: pd.DataFrame) -> Table:

@@ -281,7 +281,9 @@ class Engine:
             search = search._replace(fixed=recipe.grid or [{}], fallback=recipe.fallback)
         if subject.recipe == "tuned" and not entry.inherits:
             defaults = entry.model.Config().model_dump(mode="json")
-            search = search._replace(suggest=task.search_space(entry.model), defaults=defaults)
+            search = search._replace(
+                suggest=task.search_space(entry.model), defaults=defaults, is_small=task.profile == "quick"
+            )
         epochs = task.epochs if subject.recipe == "tuned" else recipe.grid_epochs
         fixed = {name: value for name, value in recipe.picks.items() if name not in ("epochs", "iterations")}
         work = partial(task.validation(entry.model), **fixed), epochs, task.check_every

@@ -1,5 +1,6 @@
 """One Optuna budget for every model."""
 
+import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -27,13 +28,20 @@ class Search(NamedTuple):
     pinned: Mapping[str, Any] = {}  # settings that every trial has
     fallback: Sequence[Mapping[str, Any]] = ()  # tried as well, if fewer than two fixed settings score above 0
     defaults: Mapping[str, Any] = {}  # the model's, for what a fixed trial does not name
+    is_small: bool = False  # whether whole numbers, which are mostly sizes, come from the lower half of their ranges
 
 
 class PinnedTrial:
     """An Optuna trial that answers with the pinned value where there is one, so that the search covers the rest."""
 
-    def __init__(self, trial: optuna.Trial, pinned: Mapping[str, Any]) -> None:
-        self.trial, self.pinned = trial, pinned
+    def __init__(self, trial: optuna.Trial, search: Search) -> None:
+        self.trial, self.pinned, self.is_small = trial, search.pinned, search.is_small
+
+    def suggest_int(self, name: str, low: int, high: int, *, step: int = 1, log: bool = False) -> int:
+        if self.is_small:
+            middle = math.sqrt(low * high) if log else (low + high) / 2
+            high = low + step * math.ceil((middle - low) / step)
+        return self.__getattr__("suggest_int")(name, low, high, step=step, log=log)
 
     def __getattr__(self, attribute: str) -> Any:
         def suggest(name: str, *bounds: Any, **options: Any) -> Any:
@@ -69,7 +77,7 @@ def tune(attempt: Attempt, search: Search, epochs: int, key: Any) -> Tuned:
     for number in range(search.trials if search.suggest else len(fixed)):
         if search.suggest and number >= len(fixed):
             trial = study.ask()
-            settings, prunable = {**search.suggest(PinnedTrial(trial, search.pinned)), **search.pinned}, trial
+            settings, prunable = {**search.suggest(PinnedTrial(trial, search)), **search.pinned}, trial
             if not trial.params and any(settings == earlier["settings"] for earlier in log):  # all are pinned
                 break
         else:  # it may use another optimiser, whose early epochs say nothing of the others'
@@ -96,7 +104,7 @@ def _told(study: optuna.Study, search: Search, settings: Mapping[str, Any]) -> o
     """A trial that has those of the fixed settings that lie in the search's ranges, so the sampler learns from it."""
     probe, ranges = optuna.create_study(sampler=optuna.samplers.RandomSampler(0)).ask(), {}
     if search.suggest:
-        search.suggest(PinnedTrial(probe, search.pinned))
+        search.suggest(PinnedTrial(probe, search))
     for name, span in probe.distributions.items():
         with suppress(KeyError, TypeError, ValueError):  # it has no such setting, or one outside the range
             optuna.trial.create_trial(params={name: settings[name]}, distributions={name: span}, value=0)

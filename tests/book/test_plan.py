@@ -1,10 +1,17 @@
 """The plan agrees with the claims that the code declares."""
 
+from itertools import product
+
+import pandas as pd
 import pytest
+import yaml
 from typer.testing import CliRunner
 
 from reprolib.cli import app
 from reprolib.registry import CHAPTERS, find_paper, parameters_of
+from reprolib.study.blocks import Run
+from reprolib.study.claims import Arm
+from reprolib.study.extras import Extras
 from reprolib.study.plan import Plan
 
 
@@ -37,8 +44,28 @@ def test_a_deciding_run_has_a_margin_for_each_comparison_that_decides(plan, chap
                 assert under not in entry.get("power", {}) or needed <= margins.keys()
 
 
-def test_a_draft_is_not_run_with_its_seed(plan, book):
-    if plan.status != "draft":
-        pytest.skip("the plan is frozen")
-    outcome = CliRunner().invoke(app, ["study", str(book / "plan.yml")])
+@pytest.mark.parametrize("chapter", CHAPTERS)
+def test_a_run_has_the_extras_of_the_claims_that_it_decides(plan, chapter):
+    paper = find_paper(chapter)
+    for run in (run for run in plan.runs if run.chapter == chapter):
+        extras = Extras(paper.claims, run.parameters.get("extras", "all"))
+        for claim in (claim for claim in paper.claims if run.name in plan.claims[claim.id]["decided_by"]):
+            arms = [arm for one in claim.comparisons if one.decides for arm in (one.first, one.second)]
+            for under, arm in product(claim.deciding_conditions, (arm for arm in arms if isinstance(arm, Arm))):
+                is_swept = arm.setting.startswith(("size=", "layers=", "window=", "dimensions=", "epochs="))
+                if is_swept or under[1] == "as-published" or paper.roles.get(arm.model) == "ablation":
+                    assert extras.include(Run(*under, *arm)), (run.name, claim.id)
+
+
+def test_every_run_has_a_cost_and_all_fit_the_budget(plan, book):
+    costs = pd.read_csv(book / "results/benchmarks/plan_cost.csv")
+    assert costs.groupby("run")["repeats"].max().to_dict() == {
+        run.names[1]: run.parameters["repeats"] for run in plan.runs
+    }
+    assert costs["CPU hours"].sum() <= 30
+
+
+def test_a_draft_is_not_run_with_its_seed(plan, tmp_path):
+    (tmp_path / "plan.yml").write_text(yaml.dump(plan.model_dump() | {"status": "draft"}))
+    outcome = CliRunner().invoke(app, ["study", str(tmp_path / "plan.yml")])
     assert outcome.exit_code == 1 and "its seed is kept" in outcome.stderr

@@ -74,3 +74,13 @@ def test_the_sampler_is_told_of_the_first_trial_as_far_as_it_lies_in_the_ranges(
     search = Search([{"x": 0.9}], wider, 1, 0, defaults={"x": 0.1, "y": 9, "z": "b"})
     tune(lambda _: iter([{"validation": 0.5}]), search, 1, "e")
     assert [(trial.params, trial.value) for trial in study.trials] == [({"x": 0.9, "z": "b"}, 0.5)]
+
+
+def test_a_small_search_takes_the_lower_half_of_each_range_of_whole_numbers():
+    def sizes(trial):
+        whole = {"a": trial.suggest_int("a", 1, 9, log=True), "b": trial.suggest_int("b", 8, 40, step=8)}
+        return whole | suggest(trial)
+
+    tuned = tune(lambda _: iter([{"validation": 0.5}]), Search([], sizes, 20, 0, is_small=True), 1, "f")
+    tried = pd.DataFrame(tuned.trials["settings"].tolist())
+    assert ({*tried["a"]}, {*tried["b"]}) == ({1, 2, 3}, {8, 16, 24}) and tried["x"].max() > 0.5
