@@ -10,56 +10,56 @@ claims:
     decided_by: [nootroflix, oulad]
     parts_on_each: [one]
     power:
-      paper, tuned: {no_effect: 1.0, twice_the_margin: 1.0}
-      strict, tuned: {no_effect: 0.68, twice_the_margin: 0.99, aim_needs: 20 repeats}
+      paper, tuned: {no_effect: 0.72, twice_the_margin: 0.98, aim_needs: 10 repeats}
+      strict, tuned: {no_effect: 0.22, twice_the_margin: 0.52, aim_needs: 20 repeats}
   H2:
     statement: Two hidden layers are best in the adoption tower
     decided_by: [nootroflix, oulad]
     parts_on_each: [one]
     power:
-      paper, tuned: {no_effect: 0.99, twice_the_margin: 0.85}
-      strict, tuned: {no_effect: 0.27, twice_the_margin: 0.13, aim_needs: more data}
+      paper, tuned: {no_effect: 0.53, twice_the_margin: 0.44, aim_needs: 10 repeats}
+      strict, tuned: {no_effect: 0.09, twice_the_margin: 0.02, aim_needs: more data}
   H3:
     statement: The efficacy tower raises AUC a little, and lowers recall
     decided_by: [nootroflix, oulad]
     parts_on_each: [one]
     power:
-      paper, tuned: {no_effect: 0.98, twice_the_margin: 1.0}
-      strict, tuned: {no_effect: 0.64, twice_the_margin: 1.0, aim_needs: 20 repeats}
+      paper, tuned: {no_effect: 0.93, twice_the_margin: 1.0}
+      strict, tuned: {no_effect: 0.19, twice_the_margin: 0.89, aim_needs: 20 repeats}
   H4:
     statement: Removing SENet hurts
     decided_by: [nootroflix, oulad]
     parts_on_each: [one]
     power:
-      paper, tuned: {no_effect: 0.97, twice_the_margin: 1.0}
-      strict, tuned: {no_effect: 0.04, twice_the_margin: 0.06, aim_needs: more data}
+      paper, tuned: {no_effect: 0.63, twice_the_margin: 1.0, aim_needs: 10 repeats}
+      strict, tuned: {no_effect: 0.02, twice_the_margin: 0.05, aim_needs: more data}
   H5:
     statement: Removing history attention hurts, and removing both hurts most
     decided_by: [nootroflix]
     parts_on_each: [without attention, without both]
     power:
-      paper, tuned: {no_effect: 0.98, twice_the_margin: 1.0}
-      strict, tuned: {no_effect: 0.95, twice_the_margin: 1.0}
+      paper, tuned: {no_effect: 0.99, twice_the_margin: 1.0}
+      strict, tuned: {no_effect: 0.4, twice_the_margin: 0.97, aim_needs: 10 repeats}
   H6:
     statement: It beats all five baselines in AUC and recall
     decided_by: [nootroflix, oulad]
     parts_on_each: [AUC, recall]
     power:
-      paper, tuned: {no_effect: 0.82, twice_the_margin: 0.99}
+      paper, tuned: {no_effect: 0.1, twice_the_margin: 0.68, aim_needs: 10 repeats}
       strict, tuned: {no_effect: 0.02, twice_the_margin: 0.0, aim_needs: more data}
   H7:
     statement: The classes separate more, layer by layer
     decided_by: [nootroflix, oulad]
     parts_on_each: [one]
     power:
-      paper, tuned: {no_effect: 0.06, twice_the_margin: 0.04, aim_needs: more data}
-      strict, tuned: {no_effect: 0.03, twice_the_margin: 0.0, aim_needs: more data}
+      paper, tuned: {no_effect: 0.03, twice_the_margin: 0.01, aim_needs: more data}
+      strict, tuned: {no_effect: 0.02, twice_the_margin: 0.01, aim_needs: more data}
   H8:
     statement: Its recommendations raise the success rate, and those of the baselines and of health-no-efficacy do not
     decided_by: [vaccine-nudges, mindfulness, stroke-trial, coat]
     parts_on_each: [over a random choice, over the baselines, its own estimate]
     power:
-      strict, tuned: {no_effect: 0.92, twice_the_margin: 0.88}
+      strict, tuned: {no_effect: 0.07, twice_the_margin: 0.15, aim_needs: 10 repeats}
   H9:
     statement: History attention makes the recommendations more diverse
     decided_by: [nootroflix]
@@ -72,36 +72,36 @@ claims:
     decided_by: [music, clothing, cell_phones]
     parts_on_each: [one]
     power:
-      paper, tuned: {no_effect: 0.22, twice_the_margin: 0.34, aim_needs: 20 repeats}
-      strict, tuned: {no_effect: 0.06, twice_the_margin: 0.02, aim_needs: more data}
+      paper, tuned: {no_effect: 0.07, twice_the_margin: 0.02, aim_needs: more data}
+      strict, tuned: {no_effect: 0.03, twice_the_margin: 0.0, aim_needs: more data}
   C2:
     statement: It has the highest precision@5 and precision@10
     decided_by: [music, clothing, cell_phones]
     parts_on_each: [one]
     power:
-      paper, tuned: {no_effect: 0.08, twice_the_margin: 0.0, aim_needs: more data}
+      paper, tuned: {no_effect: 0.02, twice_the_margin: 0.0, aim_needs: more data}
       strict, tuned: {no_effect: 0.01, twice_the_margin: 0.0, aim_needs: more data}
   C3:
     statement: Text alone beats images alone
     decided_by: [mango, ikea]
     parts_on_each: [one]
     power:
-      paper, tuned: {no_effect: 0.64, twice_the_margin: 1.0, aim_needs: 50 repeats}
-      strict, tuned: {no_effect: 0.02, twice_the_margin: 0.24, aim_needs: more data}
+      paper, tuned: {no_effect: 0.21, twice_the_margin: 0.93, aim_needs: more data}
+      strict, tuned: {no_effect: 0.01, twice_the_margin: 0.03, aim_needs: more data}
   C4:
     statement: Attention helps
     decided_by: [music, clothing, cell_phones]
     parts_on_each: [one]
     power:
-      paper, tuned: {no_effect: 0.46, twice_the_margin: 1.0, aim_needs: 10 repeats}
-      strict, tuned: {no_effect: 0.34, twice_the_margin: 1.0, aim_needs: 10 repeats}
+      paper, tuned: {no_effect: 0.16, twice_the_margin: 0.9, aim_needs: 20 repeats}
+      strict, tuned: {no_effect: 0.13, twice_the_margin: 0.79, aim_needs: 50 repeats}
   C5:
     statement: Both modalities beat either one
     decided_by: [mango, ikea]
     parts_on_each: [one]
     power:
-      paper, tuned: {no_effect: 0.66, twice_the_margin: 0.89, aim_needs: 20 repeats}
-      strict, tuned: {no_effect: 0.05, twice_the_margin: 0.12, aim_needs: more data}
+      paper, tuned: {no_effect: 0.06, twice_the_margin: 0.26, aim_needs: 50 repeats}
+      strict, tuned: {no_effect: 0.01, twice_the_margin: 0.0, aim_needs: more data}
   C6:
     statement: Clothing has the highest accuracy and the lowest precision of the categories
     decided_by: [music, clothing, cell_phones]
@@ -241,7 +241,7 @@ runs:
       strict, tuned: {diversity of health over health-no-attention: 0.041}
 - chapter: health
   name: oulad
-  parameters: {data: ./oulad, profile: standard, repeats: 5, trials: 8, max_users: 5000, extras: "H1,H2,H3,H4"}
+  parameters: {data: ./oulad, profile: standard, repeats: 5, trials: 8, max_users: 5000, extras: 'H1,H2,H3,H4'}
   margins:
     H1:
       paper, as-published: {auc at size=64 over size=16: 0.0148, auc at size=64 over size=32: 0.0147, auc at size=64 over size=128: 0.0147}
@@ -448,7 +448,7 @@ runs:
       strict, tuned: {diversity of health over health-no-attention: 0.0432}
 - chapter: cprfa
   name: music
-  parameters: {data: ./amazon, category: music, profile: standard, repeats: 5, trials: 8, extras: "C4,C8"}
+  parameters: {data: ./amazon, category: music, profile: standard, repeats: 5, trials: 8, extras: 'C4,C8'}
   margins:
     C1:
       paper, as-published: {acc over wnn: 0.0104, acc over lmt: 0.0163, acc over monomer: 0.0183, acc over bilstm: 0.00963,
@@ -506,7 +506,7 @@ runs:
       paper, as-published: {30 more epochs gain under 0.005: 0.0, above chance after 30 epochs: 0.025}
 - chapter: cprfa
   name: cell_phones
-  parameters: {data: ./amazon, category: cell_phones, profile: standard, repeats: 5, trials: 8, max_links: 15000, extras: "C4,C8"}
+  parameters: {data: ./amazon, category: cell_phones, profile: standard, repeats: 5, trials: 8, max_links: 15000, extras: 'C4,C8'}
   margins:
     C1:
       paper, as-published: {acc over wnn: 0.00601, acc over lmt: 0.00414, acc over monomer: 0.0116, acc over bilstm: 0.00928,
@@ -535,7 +535,7 @@ runs:
       paper, as-published: {30 more epochs gain under 0.005: 0.0, above chance after 30 epochs: 0.025}
 - chapter: cprfa
   name: mango
-  parameters: {data: mango.zip, profile: standard, repeats: 5, trials: 8, max_links: 10000, extras: "C3,C5"}
+  parameters: {data: mango.zip, profile: standard, repeats: 5, trials: 8, max_links: 10000, extras: 'C3,C5'}
   margins:
     C1:
       paper, as-published: {acc over wnn: 0.00686, acc over lmt: 0.0138, acc over monomer: 0.00136, acc over bilstm: 0.0147,
@@ -578,7 +578,7 @@ runs:
       paper, as-published: {30 more epochs gain under 0.005: 0.0, above chance after 30 epochs: 0.025}
 - chapter: cprfa
   name: ikea
-  parameters: {data: ikea.zip, profile: standard, repeats: 5, trials: 8, max_links: 12000, extras: "C3,C5"}
+  parameters: {data: ikea.zip, profile: standard, repeats: 5, trials: 8, max_links: 12000, extras: 'C3,C5'}
   margins:
     C1:
       paper, as-published: {acc over wnn: 0.00469, acc over lmt: 0.0208, acc over monomer: 0.000754, acc over bilstm: 0.0206,
@@ -753,7 +753,7 @@ runs:
       strict, tuned: {mrr@20 over word2vec-joined: 0.00498, mrr@20 over word2vec-unsplit: 0.00482}
 - chapter: word2vec
   name: radio-playlists
-  parameters: {data: radio-playlists.zip, profile: standard, repeats: 5, trials: 8, extras: "W2,W3"}
+  parameters: {data: radio-playlists.zip, profile: standard, repeats: 5, trials: 8, extras: 'W2,W3'}
   margins:
     W2:
       paper, as-published: {f1@5 at window=6 over window=2: 0.000397, f1@5 at window=6 over window=10: 0.00036}

@@ -47,7 +47,7 @@ def _with_retries(url: str, stem: str) -> Path:
         except requests.RequestException as error:
             if (size := sum(part.stat().st_size for part in _parts(stem))) > most:
                 pauses, most = iter(PAUSES), size
-            is_final = isinstance(error, requests.HTTPError) and error.response.status_code not in PASSING
+            is_final = error.response is not None and error.response.status_code not in PASSING
             if is_final or (pause := next(pauses, None)) is None:
                 raise
             time.sleep(pause)

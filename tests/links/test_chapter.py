@@ -32,7 +32,7 @@ def study(tmp_path_factory, catalogue, text_encoder, image_encoder):
     links.to_csv(folder / "shop/links.csv", index=False)
     for row, item in enumerate(items["item_id"][:-20]):
         Image.new("RGB", (16, 16), (row, 255 - row, 0)).save(folder / f"shop/images/{item}.jpg")
-    parameters = {"data": "shop", "profile": "quick", "max_links": 700}
+    parameters = {"data": "shop", "profile": "quick", "max_links": 700, "repeats": 2}
     parameters |= {"text_encoder": text_encoder, "image_encoder": image_encoder}
     (folder / "study.yml").write_text(yaml.dump([{"chapter": "cprfa", "name": "shop", "parameters": parameters}]))
     with pytest.MonkeyPatch.context() as environment:

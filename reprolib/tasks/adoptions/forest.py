@@ -20,12 +20,24 @@ class Forest(NamedTuple):
     n_codes: int
 
     def decision_function(self, features: np.ndarray) -> np.ndarray:
-        nodes = np.tile(self.roots, (len(features), 1))
-        while (self.left[nodes] != nodes).any():
-            values, threshold = np.take_along_axis(features, self.feature[nodes], axis=1), self.threshold[nodes]
-            turns = np.isinf(threshold) & np.isin(nodes * self.n_codes + values.astype(int), self.other_side)
-            nodes = np.where((values <= threshold) ^ turns, self.left[nodes], self.right[nodes])
-        return self.baseline + self.value[nodes].sum(axis=1)
+        """A tree at a time, each row going down only until it reaches its leaf."""
+        values, totals = features.ravel(), np.full(len(features), self.baseline)
+        children, is_leaf = np.column_stack([self.right, self.left]), self.left == np.arange(len(self.left))
+        by_category = np.isinf(self.threshold)
+        for root in self.roots:
+            rows, nodes = np.arange(len(features)), np.full(len(features), root)
+            while len(rows):
+                if (arrived := is_leaf[nodes]).any():
+                    totals[rows[arrived]] += self.value[nodes[arrived]]
+                    rows, nodes = rows[~arrived], nodes[~arrived]
+                asked = values[rows * features.shape[1] + self.feature[nodes]]
+                goes_left, splits = asked <= self.threshold[nodes], np.flatnonzero(by_category[nodes])
+                if len(splits):
+                    keys = nodes[splits] * self.n_codes + asked[splits].astype(int)
+                    near = self.other_side[(keys.min() <= self.other_side) & (self.other_side <= keys.max())]
+                    goes_left[splits] ^= np.isin(keys, near)
+                nodes = children.ravel()[2 * nodes + goes_left]
+        return totals
 
 
 def exported(trees: HistGradientBoostingClassifier, n_codes: int, sample: np.ndarray) -> Forest:

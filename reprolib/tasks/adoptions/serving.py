@@ -1,5 +1,6 @@
 """A saved model of adoptions: what is saved with it, and serving lists."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -12,6 +13,7 @@ from reprolib.data.adoptions import OUTCOMES, AdoptionSet
 from reprolib.errors import InputError
 from reprolib.models.recommender import Past, Recommender, Scored, check_size, newcomer_row
 from reprolib.models.state import State
+from reprolib.nn.sparse import blocks
 from reprolib.study.task import Servable
 from reprolib.tasks.adoptions.fields import Field, Fields, attributes, encode, records_of
 from reprolib.tasks.adoptions.model import AdoptionModel, Examples, Pairs, Training
@@ -73,10 +75,16 @@ class AdoptionRecommender(Recommender):
         )
 
     def score_known(self, query: str) -> Scored:
-        user, state = self.user_row(query), self._state
-        record = None if self._fields.record is None else state["records"][[user]]
-        past = state["histories"][user], state["last_outcomes"][user], record
-        return self._scores(user, *past, state["met"][[user]].indices)
+        return next(self.score_many([query]))
+
+    def score_many(self, queries: list[str]) -> Iterator[Scored]:
+        state = self._state
+        for users in blocks(np.array(list(map(self.user_row, queries))), 64 * len(self.items)):
+            records = None if self._fields.record is None else state["records"][users]
+            scores = self._scores(users, state["histories"][users], state["last_outcomes"][users], records)
+            met = state["met"][users]
+            for row, seen in zip(scores, np.split(met.indices, met.indptr[1:-1]), strict=True):
+                yield Scored(row, seen, seen)
 
     def score_new(self, history: list[Past], features: dict[str, str]) -> Scored:
         row = newcomer_row(self.users, features)
@@ -88,17 +96,18 @@ class AdoptionRecommender(Recommender):
         backward = np.array([*items[::-1], *[-1] * width][:width])
         worked = [OUTCOMES[outcome] for outcome in outcomes]
         record = records_of(worked, np.zeros(len(worked), int), 1)
-        return self._scores(len(self.users), backward, worked[-1] if history else np.nan, record, items)
+        last_outcome = np.array([worked[-1] if history else np.nan], float)
+        return Scored(self._scores(np.array([len(self.users)]), backward[None], last_outcome, record)[0], items, items)
 
-    def _scores(self, user: int, history: np.ndarray, last_outcome: float, record: Any, seen: Any) -> Scored:
-        items = np.arange(len(self.items))
-        users, now, outcomes = (np.full(len(items), value) for value in (user, np.inf, last_outcome))
+    def _scores(self, users: np.ndarray, histories: np.ndarray, last_outcomes: np.ndarray, records: Any) -> np.ndarray:
+        """Of shape (users, items). Each argument has a row for each user."""
+        row, item = np.indices((len(users), len(self.items))).reshape(2, -1)
+        joined, now = self._joined[item], np.full(len(row), np.inf)
         codes = self._fields.codes(
-            users, items, outcomes, self._joined, None if record is None else record.repeat(len(items), 0)
+            users[row], item, last_outcomes[row], joined, None if records is None else records[row]
         )
-        logits = self._scorer.score(Pairs(users, items, now, self._joined, codes, np.tile(history, (len(items), 1))))
+        logits = self._scorer.score(Pairs(users[row], item, now, joined, codes, histories[row]))
         if logits.success is None:
-            return Scored(expit(logits.adoption), seen, seen)
-        return Scored(
-            expit(logits.success) * (1 if self._state.get("is_trial") else expit(logits.adoption)), seen, seen
-        )
+            return expit(logits.adoption).reshape(len(users), -1)
+        adoption = 1 if self._state.get("is_trial") else expit(logits.adoption)
+        return (expit(logits.success) * adoption).reshape(len(users), -1)

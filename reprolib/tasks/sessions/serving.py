@@ -95,8 +95,8 @@ class SessionRecommender(Recommender):
         longest, ranker = self._state["longest_prefix"], self._ranker
         backward = [one.session[np.diff(one.session, prepend=-1) != 0][::-1][:longest] for one in block]
         tracks = np.full((len(block), max(map(len, backward))), NOTHING, np.int32)
-        for row, prefix in zip(tracks, backward, strict=True):
-            row[: len(prefix)] = prefix
+        for padded, prefix in zip(tracks, backward, strict=True):
+            padded[: len(prefix)] = prefix
         prefixes = Prefixes(np.array([one.user for one in block]), tracks)
         together = cache(lambda: ranker.score_all(prefixes))
         heeds_allowed = type(ranker).score_among is not SessionModel.score_among

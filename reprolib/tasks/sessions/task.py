@@ -63,7 +63,7 @@ class SessionsTask(Task[PlaySet]):
         """The paper fixes its split, so its repeats differ in their targets alone, unless the data has no order."""
         if (key := (protocol, repeat)) not in self._splits:
             data, seed = (self._history, self._kept), self.split_seed(repeat)
-            sizes = len(self.used.items), (self.limits["validation_targets"], self.limits["targets"]), seed
+            sizes: Any = len(self.used.items), (self.limits["validation_targets"], self.limits["targets"]), seed
             if protocol == "strict":
                 self._splits[key] = splits.strict_split(*data, *sizes, self._cuts[repeat % len(self._cuts)])
             elif self.used.is_anonymous and not self.used.is_timed:
