@@ -62,15 +62,14 @@ class SessionsTask(Task[PlaySet]):
     def split(self, protocol: str, repeat: int = 0) -> Split:
         """The paper fixes its split, so its repeats differ in their targets alone, unless the data has no order."""
         if (key := (protocol, repeat)) not in self._splits:
-            data, seed = (self._history, self._kept), self.split_seed(repeat)
-            sizes: Any = len(self.used.items), (self.limits["validation_targets"], self.limits["targets"]), seed
+            history, kept, seed = self._history, self._kept, self.split_seed(repeat)
+            sizes = len(self.used.items), (self.limits["validation_targets"], self.limits["targets"]), seed
             if protocol == "strict":
-                self._splits[key] = splits.strict_split(*data, *sizes, self._cuts[repeat % len(self._cuts)])
-            elif self.used.is_anonymous and not self.used.is_timed:
-                history, kept = (splits.in_random_order(sessions, seed) for sessions in data)
-                self._splits[key] = splits.paper_split(history, kept, *sizes)
+                self._splits[key] = splits.strict_split(history, kept, *sizes, self._cuts[repeat % len(self._cuts)])
             else:
-                self._splits[key] = splits.paper_split(*data, *sizes)
+                if self.used.is_anonymous and not self.used.is_timed:
+                    history, kept = (splits.in_random_order(sessions, seed) for sessions in (history, kept))
+                self._splits[key] = splits.paper_split(history, kept, *sizes)
         return self._splits[key]
 
     def read(self, parameters: SessionParameters) -> Dataset[PlaySet]:
