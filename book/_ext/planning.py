@@ -20,11 +20,11 @@ def cpu_hours() -> float:
 
 def error_table(errors: pd.DataFrame) -> Table:
     """For each kind of noise and of claim: the worst share of false verdicts, and how often the truth was found."""
-    by_gain = errors.set_index(["true gain", "noise", "claim"])
+    by_gain = {gain: rows.set_index(["noise", "claim"]) for gain, rows in errors.groupby("true gain")}
     columns = {
         "false, at most": errors.groupby(["noise", "claim"], sort=False)["false"].max(),
-        "no gain is found": by_gain.loc[0, "no-gain"],
-        "twice the margin is found": by_gain.loc[2, "reproduced"],
+        "no gain is found": by_gain[0]["no-gain"],
+        "twice the margin is found": by_gain[2]["reproduced"],
     }
     return Table(pd.DataFrame(columns).map("{:.1%}".format).reset_index(names=["noise from", "claim"]))
 
