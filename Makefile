@@ -22,8 +22,9 @@ run: install
 test: install
 	$(MAKE) --jobs=2 --output-sync --no-print-directory test-code test-notebooks test-pages
 
+# With one thread, since a second would spin while the notebooks have its core.
 test-code: install
-	$(BIN)/pytest tests --ignore tests/book/test_pages.py
+	OMP_NUM_THREADS=1 $(BIN)/pytest tests --ignore tests/book/test_pages.py
 
 test-notebooks: install
 	$(BIN)/pytest --nbval notebooks examples

@@ -38,7 +38,8 @@ def check(folder, from_git, chapters):
     notebooks, *names = call("python", "-c", IMPORT_ALL).splitlines()
     assert Path(notebooks).is_relative_to(folder) and names == CHAPTERS, (notebooks, names)
     for chapter in chapters:
-        print(call("reprolib", "run", chapter, "-p", "data", "demo", "-p", "results_dir", chapter))
+        given = {"data": "demo", "results_dir": chapter, "repeats": "2", "trials": "1", "extras": "none"}
+        print(call("reprolib", "run", chapter, *(word for pair in given.items() for word in ("-p", *pair))))
         assert (folder / chapter / "report.html").exists()
         state = json.loads((folder / chapter / "models/recommended.json").read_bytes())["state"]
         item = state["items"]["$table"]["item_id"][0]
