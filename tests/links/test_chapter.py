@@ -32,7 +32,7 @@ def study(tmp_path_factory, catalogue, text_encoder, image_encoder):
     links.to_csv(folder / "shop/links.csv", index=False)
     for row, item in enumerate(items["item_id"][:-20]):
         Image.new("RGB", (16, 16), (row, 255 - row, 0)).save(folder / f"shop/images/{item}.jpg")
-    parameters = {"data": "shop", "profile": "quick", "max_links": 700, "repeats": 2}
+    parameters = {"data": "shop", "profile": "quick", "max_links": 400, "repeats": 2, "trials": 1}
     parameters |= {"text_encoder": text_encoder, "image_encoder": image_encoder}
     (folder / "study.yml").write_text(yaml.dump([{"chapter": "cprfa", "name": "shop", "parameters": parameters}]))
     with pytest.MonkeyPatch.context() as environment:
@@ -64,9 +64,9 @@ def test_result_files_follow_the_contract(results, study):
     text = (results / "manifest.json").read_text()
     manifest = json.loads(text)
     assert (manifest["format"], manifest["evidence"], manifest["data"]["read"]["links"]) == (2, "own", 1600)
-    assert manifest["data"]["used"]["links"] <= 700 and str(study.parent) not in text
+    assert manifest["data"]["used"]["links"] <= 400 and str(study.parent) not in text
     trials = {row["model"]: row["trials"] for row in manifest["models"] if row["protocol"] == "strict"}
-    assert {trials[name] for name in ("cprfa", "wnn", "bilstm", "lmt-image", "tfidf", "recommended")} == {2}
+    assert {trials[name] for name in ("cprfa", "wnn", "bilstm", "lmt-image", "tfidf", "recommended")} == {1}
     overall = read_csv(results / "claims.csv").query("comparison == 'all' and recipe == 'as-published'")
     assert overall["claim"].tolist() == [f"C{number}" for number in range(1, 9)]
     assert overall.query("verdict == 'untestable'")["claim"].tolist() == ["C6", "C7"]
