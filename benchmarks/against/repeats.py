@@ -33,7 +33,7 @@ def ours(chapter: str, models: list[str], given: dict[str, Any]) -> tuple[float,
 
 
 def released(chapter: str, models: list[str], given: dict[str, Any]) -> tuple[float, float]:
-    parameters = getattr(import_module(f"reprolib.{chapter}.parameters"), f"{chapter.title()}Parameters")(**given)
+    parameters = getattr(import_module(f"reprolib.{chapter}.parameters"), f"{chapter.capitalize()}Parameters")(**given)
     experiment = import_module(f"reprolib.{chapter}.chapter").Chapter(parameters).experiment
     module = import_module(f"reprolib.{chapter}.experiment")
     every = module.models_for
