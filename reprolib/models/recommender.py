@@ -115,7 +115,7 @@ class Recommender(ABC):
         """A known user's or product's scores for these items, whether or not they were seen before."""
         ids = list(map(_as_text, _listed(items)))
         with blamed(self._kind):
-            scores = self.score_known(_as_text(query)).among(None)[list(map(self.item_row, ids))]
+            scores = next(self.score_many([_as_text(query)])).among(None)[list(map(self.item_row, ids))]
         return pd.Series(scores, pd.Index(ids, name="item_id"), float, "score")
 
     @abstractmethod
@@ -123,16 +123,12 @@ class Recommender(ABC):
         """Rebuild the data from the state, and the model with its ``from_state``."""
 
     @abstractmethod
-    def score_known(self, query: str) -> Scored:
-        """Score every item for an id that the data has."""
+    def score_many(self, queries: list[str]) -> Iterator[Scored]:
+        """Score every item for each of these known ids in turn."""
 
     @abstractmethod
     def score_new(self, history: list[Past], features: dict[str, str]) -> Scored:
         """Score every item for someone who is known only by this history and these features."""
-
-    def score_many(self, queries: list[str]) -> Iterator[Scored]:
-        """Score every item for each of these known ids in turn."""
-        return map(self.score_known, queries)
 
     @property
     def everyone(self) -> pd.Index:

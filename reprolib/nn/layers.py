@@ -22,7 +22,7 @@ class Embeddings(nn.Module):
 
 
 class Dropout(nn.Dropout):
-    """torch's own draws its mask several times as slowly on a CPU."""
+    """Dropout whose mask comes from uniform numbers, which a CPU draws about twice as fast as torch's own."""
 
     def forward(self, x: Tensor) -> Tensor:
         return x * ((torch.rand_like(x) >= self.p) / (1 - self.p)) if self.training else x

@@ -74,9 +74,6 @@ class AdoptionRecommender(Recommender):
             self._fields, user_codes=np.pad(self._fields.user_codes, [(0, 1), (0, 0)])
         )
 
-    def score_known(self, query: str) -> Scored:
-        return next(self.score_many([query]))
-
     def score_many(self, queries: list[str]) -> Iterator[Scored]:
         state = self._state
         for users in blocks(np.array(list(map(self.user_row, queries))), 64 * len(self.items)):

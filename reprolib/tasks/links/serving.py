@@ -1,5 +1,6 @@
 """A saved model of links, serving the complements of a product, a basket or a new product."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -65,8 +66,8 @@ class LinkRecommender(Recommender):
         advice = " Describe a new product with --feature." + capped * bool(self._state["left_out"])
         return row_of(self._item_ids, item_id, "product", advice)
 
-    def score_known(self, query: str) -> Scored:
-        return self._scores(self._scorer, self._graph, [self.item_row(query)])
+    def score_many(self, queries: list[str]) -> Iterator[Scored]:
+        return (self._scores(self._scorer, self._graph, [self.item_row(query)]) for query in queries)
 
     def score_new(self, history: list[Past], features: dict[str, str]) -> Scored:
         """A history is a basket. A new product joins the catalogue as under `cold`, with no link."""

@@ -118,7 +118,6 @@ class LinksTask(Task[Catalogue]):
         return checked_scores(model, "score", scores, rows.shape, "one score for each pair")
 
     def servable(self, protocol: str, stage: Stage | None = None) -> Servable:
-
         catalogue, products = (self.used, self.products) if stage else self._served
         graph = stage.training if stage else self._served_graph
         state = {

@@ -40,9 +40,6 @@ class RatingRecommender(Recommender):
         check_size(self.items, len(self._side.items))
         self._ranker = self._kind.from_state(state, self._side, self._ratings)
 
-    def score_known(self, query: str) -> Scored:
-        return next(self.score_many([query]))
-
     def score_many(self, queries: list[str]) -> Iterator[Scored]:
         users = np.array(list(map(self.user_row, queries)))
         if self._revealed is not self._ratings:

@@ -66,9 +66,6 @@ class SessionRecommender(Recommender):
             else self._user_ids[np.unique(self._state["latest_sessions"][0])]
         )
 
-    def score_known(self, query: str) -> Scored:
-        return next(self.score_many([query]))
-
     def score_many(self, queries: list[str]) -> Iterator[Scored]:
         size = block_size(len(self.items))
         for start in range(0, len(queries), size):
