@@ -30,7 +30,7 @@ class Benchmark(NamedTuple):
     peer: str
     unit: str
     quality: str
-    tolerance: float  # by which our quality may be worse than the peer's
+    tolerance: float  # of that quality between the two sides, though we may beat our first release by more
     device: str = "cpu"
 
 
@@ -76,7 +76,8 @@ def compare(name: str, folder: Path) -> None:
         sides = list(enumerate(sides_of(name))) * (1 if peer == COMMIT else 3)
         runs = pd.DataFrame({"side": number} | measure(side, folder) for number, side in sides)
         (_, ours), (_, theirs) = runs.groupby("side").median().iterrows()
-        if not (theirs["quality"] - ours["quality"]) * (-1 if quality == "RMSE" else 1) <= tolerance:
+        shortfall = theirs["quality"] - ours["quality"]
+        if not (shortfall if peer == COMMIT else abs(shortfall)) <= tolerance:
             sys.exit(
                 f"{name}: our {quality} is {ours['quality']:.4f} and theirs {theirs['quality']:.4f}. It is not kept."
             )
